@@ -1,0 +1,41 @@
+#pragma once
+
+#include "collect/options.h"
+#include "model/table.h"
+
+/* What to look at in a run. Terms of one kind are alternatives; different kinds all apply. */
+
+typedef enum {
+  CAL_TERM_TIME,       /* samples from start up to end; costs that have no time are left out */
+  CAL_TERM_PROCESS,    /* samples of a process */
+  CAL_TERM_THREAD,     /* samples of a thread */
+  CAL_TERM_MODULE,     /* samples that end in a module */
+  CAL_TERM_FOCUS,      /* samples in or under a function, which becomes their root */
+  CAL_TERM_SKIP,       /* hide a function: its own cost goes to its caller */
+  CAL_TERM_STOP,       /* charge all that a function calls to the function */
+  CAL_TERM_MY_CODE,    /* charge libraries and the kernel to the line that called them */
+  CAL_TERM_NO_INLINES, /* charge inlined code to the function that holds it */
+} CalTermKind;
+
+typedef struct {
+  CalTermKind kind;
+  CalId id; /* of the process, thread, module or function */
+  gint64 start, end;
+} CalTerm;
+
+/* A filter is a GArray of CalTerm; g_array_copy() copies it. */
+GArray *cal_filter_new (void);
+
+/* Does nothing if the term is there already. A time replaces an earlier one. */
+void cal_filter_add (GArray *filter, CalTerm term);
+void cal_filter_remove_kind (GArray *filter, CalTermKind kind);
+gboolean cal_filter_has (const GArray *filter, CalTermKind kind);
+
+/* A few words for a chip: "Thread worker (4711)". */
+char *cal_term_describe (const CalTerm *term, const CalRun *run);
+
+/* Fails, naming the option, if one matches nothing in the run. */
+GArray *cal_filter_from_settings (const CalSettings *settings, const CalRun *run, GError **error);
+
+/* The options that make `caliper report` and `caliper query` filter in the same way. */
+GStrv cal_filter_to_arguments (const GArray *filter, const CalRun *run);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "model/table.h"
+
+/* What this machine lets this user measure, found by trying. A row for each capability, with the
+ * columns capability, available (1 or 0; for scripts), state, detail and remedy. Any thread. */
+CalTable *cal_machine_capabilities (void);

@@ -1,0 +1,122 @@
+#pragma once
+
+#include "model/types.h"
+
+/* Every option is declared once, in options.c. The command line, --help, measurement files, saved
+ * specifications and the Collect form all read that table. */
+
+typedef enum {
+  CAL_OPTION_DATABASE,
+  CAL_OPTION_NAME,
+  CAL_OPTION_DIRECTORY,
+  CAL_OPTION_ENV,
+  CAL_OPTION_SAMPLING_SPEC,
+  CAL_OPTION_STACK_SIZE,
+  CAL_OPTION_WAIT_FOR_CHILDREN,
+  CAL_OPTION_NO_SOURCE,
+  CAL_OPTION_NO_REPORT,
+  CAL_OPTION_CONTROL_FD,
+
+  CAL_OPTION_OUTPUT_FILE,
+  CAL_OPTION_FORMAT,
+
+  CAL_OPTION_TABLES,
+  CAL_OPTION_REPORT_DETAILS,
+  CAL_OPTION_CONTEXT_LINES,
+  CAL_OPTION_SORT_BY,
+  CAL_OPTION_SUMMARY_CUTOFF,
+  CAL_OPTION_DETAIL_CUTOFF,
+  CAL_OPTION_PROCESS_CUTOFF,
+  CAL_OPTION_CALLPATH_CUTOFF,
+  CAL_OPTION_FULL_NAMES,
+
+  CAL_OPTION_TIME,
+  CAL_OPTION_ONLY_PROCESS,
+  CAL_OPTION_ONLY_THREAD,
+  CAL_OPTION_ONLY_MODULE,
+  CAL_OPTION_FOCUS,
+  CAL_OPTION_SKIP_FUNCTIONS,
+  CAL_OPTION_STOP_FUNCTIONS,
+  CAL_OPTION_MY_CODE,
+  CAL_OPTION_NOINLINES,
+  CAL_OPTION_FOLD_RECURSION,
+
+  CAL_OPTION_HELP,
+  CAL_N_OPTIONS,
+} CalOptionId;
+
+/* A command takes the options of some groups. */
+typedef enum {
+  CAL_GROUP_PROJECT = 1 << 0,
+  CAL_GROUP_TARGET = 1 << 1,  /* how the program is started; part of a specification */
+  CAL_GROUP_MEASURE = 1 << 2, /* how it is measured; part of a specification */
+  CAL_GROUP_SESSION = 1 << 3, /* what this one collection does besides */
+  CAL_GROUP_OUTPUT = 1 << 4,
+  CAL_GROUP_REPORT = 1 << 5,
+  CAL_GROUP_FILTER = 1 << 6,
+  CAL_GROUP_GENERAL = 1 << 7,
+} CalOptionGroup;
+
+typedef enum {
+  CAL_VALUE_FLAG,
+  CAL_VALUE_TEXT,
+  CAL_VALUE_PATH,
+  CAL_VALUE_LIST,     /* text, given any number of times */
+  CAL_VALUE_CHOICE,   /* one of the choices, or the start of just one */
+  CAL_VALUE_INTEGER,  /* from minimum to maximum */
+  CAL_VALUE_DURATION, /* nanoseconds, from minimum to maximum */
+  CAL_VALUE_CUTOFF,
+} CalValueType;
+
+typedef struct {
+  const char *name;
+  char letter; /* or 0 */
+  CalOptionGroup group;
+  CalValueType type;
+  const char *value_name; /* "FILE"; NULL for a flag */
+  const char *label;      /* for a form; pass it to gettext */
+  const char *help;       /* pass it to gettext; NULL hides the option */
+  const char *fallback;   /* the built-in value, or NULL */
+  const char *const *choices;
+  gint64 minimum, maximum;
+  gboolean (*check) (const char *value, GError **error); /* beyond its type, or NULL */
+} CalOption;
+
+extern const CalOption cal_options[CAL_N_OPTIONS];
+
+/* CAL_N_OPTIONS if there is none of that name. */
+CalOptionId cal_option_find (const char *name);
+
+/* A list stops at the first row under PERCENT, or once CUMULATIVE percent are shown, and yet has
+ * at least MINIMUM rows. */
+typedef struct {
+  double percent, cumulative;
+  guint minimum;
+} CalCutoff;
+
+/* Checked values, over the built-in ones. */
+typedef struct CalSettings CalSettings;
+
+CalSettings *cal_settings_new (void);
+CalSettings *cal_settings_copy (const CalSettings *self);
+void cal_settings_free (CalSettings *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSettings, cal_settings_free)
+
+/* Replaces the value, or adds to it if it is a list. A flag takes "true" or "false". The error
+ * names the option and the cause. */
+gboolean cal_settings_set (CalSettings *self, CalOptionId id, const char *value, GError **error);
+void cal_settings_unset (CalSettings *self, CalOptionId id);
+gboolean cal_settings_is_set (const CalSettings *self, CalOptionId id);
+
+/* NULL if the option has no value. */
+const char *cal_settings_text (const CalSettings *self, CalOptionId id);
+
+/* The values that were set; never NULL. */
+const char *const *cal_settings_list (const CalSettings *self, CalOptionId id);
+
+gboolean cal_settings_flag (const CalSettings *self, CalOptionId id);
+
+/* An integer, a duration or the index of a choice. CAL_ABSENT if the option has no value. */
+gint64 cal_settings_number (const CalSettings *self, CalOptionId id);
+
+CalCutoff cal_settings_cutoff (const CalSettings *self, CalOptionId id);

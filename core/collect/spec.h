@@ -1,0 +1,22 @@
+#pragma once
+
+#include "collect/measurement.h"
+
+/* All the inputs of a measurement. */
+typedef struct {
+  const CalMeasurement *measurement;
+  CalSettings *settings; /* starts as the measurement's defaults */
+  GStrv argv;            /* owned: the program and its arguments; NULL until set */
+} CalSpec;
+
+CalSpec *cal_spec_new (const CalMeasurement *measurement);
+void cal_spec_free (CalSpec *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSpec, cal_spec_free)
+
+/* The arguments that make `caliper` do this, from the measurement's name on. Options that have
+ * their default are left out. */
+GStrv cal_spec_to_arguments (const CalSpec *self);
+
+/* A key file with the measurement, the command and the target and measure options. */
+char *cal_spec_to_text (const CalSpec *self);
+CalSpec *cal_spec_from_text (const char *text, GError **error);

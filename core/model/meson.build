@@ -1,0 +1,10 @@
+core_sources += files(
+  'blob.c',
+  'error.c',
+  'index-map.c',
+  'names.c',
+  'run.c',
+  'table.c',
+  'units.c',
+)
+core_private_dependencies += dependency('libzstd')

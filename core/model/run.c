@@ -1,0 +1,318 @@
+#include "model/run.h"
+
+#include <glib/gi18n.h>
+
+const char *const cal_run_status_names[]
+    = { N_("running"), N_("complete"), N_("interrupted"), NULL };
+const char *const cal_metric_source_names[] = {
+  N_("hardware"),  N_("timer"),    N_("kernel"), N_("instrumented"),
+                                                        N_("simulated"), N_("imported"), NULL,
+                                                        };
+const char *const cal_origin_names[] = { "start", "fork", "exec", "attach", NULL };
+const char *const cal_module_kind_names[]
+    = { "program", "library", "kernel", "vdso", "anonymous", "placeholder", NULL };
+const char *const cal_severity_names[] = { N_("note"), N_("warning"), N_("error"), NULL };
+
+CalRunInfo *
+cal_run_info_new (void)
+{
+  CalRunInfo *self = g_new0 (CalRunInfo, 1);
+
+  self->id = self->group_id = self->started = self->cpus = CAL_ABSENT;
+  self->wall = self->user = self->system = CAL_ABSENT;
+  self->exit_code = self->exit_signal = CAL_ABSENT;
+  return self;
+}
+
+void
+cal_run_info_free (CalRunInfo *self)
+{
+  char *texts[] = {
+    self->uuid,         self->name,      self->measurement,   self->command,
+    self->directory,    self->version,   self->host,          self->kernel,
+    self->architecture, self->processor, self->specification,
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
+    g_free (texts[i]);
+  g_free (self);
+}
+
+static void
+metric_clear (gpointer metric)
+{
+  g_free (((CalMetric *)metric)->name);
+}
+
+static void
+process_clear (gpointer data)
+{
+  CalProcess *process = data;
+
+  g_free (process->name);
+  g_free (process->executable);
+  g_free (process->command);
+}
+
+static void
+thread_clear (gpointer thread)
+{
+  g_free (((CalThread *)thread)->name);
+}
+
+static void
+module_clear (gpointer data)
+{
+  CalModule *module = data;
+
+  g_free (module->name);
+  g_free (module->path);
+  g_free (module->build_id);
+}
+
+static void
+diagnostic_clear (gpointer data)
+{
+  CalDiagnostic *diagnostic = data;
+
+  g_free (diagnostic->code);
+  g_free (diagnostic->message);
+  g_free (diagnostic->remedy);
+}
+
+static GArray *
+array_new (gsize element_size, GDestroyNotify clear)
+{
+  GArray *array = g_array_new (FALSE, clear != NULL, element_size);
+
+  g_array_set_clear_func (array, clear);
+  return array;
+}
+
+static char *
+copy_text (const char *text)
+{
+  return text ? g_utf8_make_valid (text, -1) : NULL;
+}
+
+void
+cal_set_text (char **field, const char *value)
+{
+  char *copy = copy_text (value);
+
+  g_free (*field);
+  *field = copy;
+}
+
+GArray *
+cal_diagnostics_new (void)
+{
+  return array_new (sizeof (CalDiagnostic), diagnostic_clear);
+}
+
+void
+cal_diagnostics_add (GArray *diagnostics, const char *code, CalSeverity severity,
+                     const char *remedy, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  CalDiagnostic diagnostic = { g_strdup (code), severity, copy_text (message), copy_text (remedy) };
+  g_array_append_val (diagnostics, diagnostic);
+}
+
+CalRun *
+cal_run_new_empty (void)
+{
+  CalRun *self = g_atomic_rc_box_new0 (CalRun);
+
+  self->info = cal_run_info_new ();
+  self->metrics = array_new (sizeof (CalMetric), metric_clear);
+  self->processes = array_new (sizeof (CalProcess), process_clear);
+  self->threads = array_new (sizeof (CalThread), thread_clear);
+  self->modules = array_new (sizeof (CalModule), module_clear);
+  self->diagnostics = cal_diagnostics_new ();
+  self->frames = array_new (sizeof (CalFrame), NULL);
+  self->nodes = array_new (sizeof (CalNode), NULL);
+  self->samples = (CalSamples){
+    .time = array_new (sizeof (gint64), NULL),
+    .weight = array_new (sizeof (gint64), NULL),
+    .stack = array_new (sizeof (CalId), NULL),
+    .thread = array_new (sizeof (CalId), NULL),
+    .cpu = array_new (sizeof (guint16), NULL),
+    .metric = array_new (sizeof (guint16), NULL),
+  };
+  self->names = cal_names_new ();
+  return self;
+}
+
+/* Scripts match these names, so they are not translated. */
+static void
+add_placeholders (CalRun *self)
+{
+  static const char *const names[CAL_N_PLACEHOLDERS] = {
+    [CAL_FRAME_TRUNCATED] = "[truncated]",
+    [CAL_FRAME_FILTERED] = "[other code]",
+    [CAL_FRAME_IN_KERNEL] = "[kernel, not sampled]",
+    [CAL_FRAME_TOO_SHORT] = "[too short to sample]",
+    [CAL_FRAME_LOST] = "[lost samples]",
+  };
+
+  cal_run_add_module (self, CAL_MODULE_PLACEHOLDER, "[no module]", NULL);
+  cal_run_add_module (self, CAL_MODULE_KERNEL, "[kernel]", NULL);
+
+  for (guint i = 0; i < CAL_N_PLACEHOLDERS; i++) {
+    CalId module = i == CAL_FRAME_IN_KERNEL ? CAL_KERNEL_MODULE : CAL_NO_MODULE;
+    CalId function = cal_names_add_function (self->names, module, names[i], CAL_NONE, 0);
+    CalId location
+        = cal_names_add_location (self->names, (CalLocation){ function, CAL_NONE, 0, CAL_NONE });
+    CalFrame frame = { 0, module }; /* not interned: no real address may find it */
+
+    g_array_append_val (self->frames, frame);
+    g_array_append_val (self->names->frame_locations, location);
+  }
+}
+
+CalRun *
+cal_run_new (void)
+{
+  CalRun *self = cal_run_new_empty ();
+
+  self->info->uuid = g_uuid_string_random ();
+  self->info->version = g_strdup (CAL_VERSION);
+  add_placeholders (self);
+  return self;
+}
+
+CalRun *
+cal_run_ref (CalRun *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+run_clear (gpointer data)
+{
+  CalRun *self = data;
+  GArray *arrays[] = {
+    self->metrics,        self->processes,     self->threads,        self->modules,
+    self->diagnostics,    self->frames,        self->nodes,          self->samples.time,
+    self->samples.weight, self->samples.stack, self->samples.thread, self->samples.cpu,
+    self->samples.metric,
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
+    g_array_unref (arrays[i]);
+  cal_run_info_free (self->info);
+  cal_names_free (self->names);
+  cal_index_map_clear (&self->frame_ids);
+  cal_index_map_clear (&self->node_ids);
+}
+
+void
+cal_run_unref (CalRun *self)
+{
+  g_atomic_rc_box_release_full (self, run_clear);
+}
+
+CalId
+cal_run_add_metric (CalRun *self, const char *name, CalUnit unit, CalMetricSource source,
+                    gint64 period)
+{
+  CalMetric metric = { copy_text (name), unit, source, period };
+
+  return g_array_append_val (self->metrics, metric)->len - 1;
+}
+
+CalId
+cal_run_add_process (CalRun *self, gint64 pid, CalId parent, CalOrigin origin, const char *name)
+{
+  CalProcess process = { .pid = pid, .parent = parent, .origin = origin, .name = copy_text (name) };
+
+  process.ppid = process.start = process.end = CAL_ABSENT;
+  process.exit_code = process.exit_signal = CAL_ABSENT;
+  return g_array_append_val (self->processes, process)->len - 1;
+}
+
+CalId
+cal_run_add_thread (CalRun *self, gint64 tid, CalId process, const char *name)
+{
+  CalThread thread = { tid, process, copy_text (name), CAL_ABSENT, CAL_ABSENT };
+
+  return g_array_append_val (self->threads, thread)->len - 1;
+}
+
+CalId
+cal_run_add_module (CalRun *self, CalModuleKind kind, const char *name, const char *path)
+{
+  CalModule module = { kind, copy_text (name), copy_text (path), NULL, CAL_ABSENT };
+
+  return g_array_append_val (self->modules, module)->len - 1;
+}
+
+CalId
+cal_run_add_frame (CalRun *self, CalId module, guint64 address)
+{
+  CalId id = cal_index_map_intern (&self->frame_ids, address, module, self->frames->len);
+
+  if (id == self->frames->len)
+    g_array_append_vals (self->frames, &(CalFrame){ address, module }, 1);
+  return id;
+}
+
+CalId
+cal_run_add_node (CalRun *self, CalId parent, CalId frame)
+{
+  CalId id = cal_index_map_intern (&self->node_ids, parent, frame, self->nodes->len);
+
+  if (id == self->nodes->len)
+    g_array_append_vals (self->nodes, &(CalNode){ parent, frame }, 1);
+  return id;
+}
+
+void
+cal_run_add_sample (CalRun *self, CalSample sample)
+{
+  g_array_append_val (self->samples.time, sample.time);
+  g_array_append_val (self->samples.weight, sample.weight);
+  g_array_append_val (self->samples.stack, sample.stack);
+  g_array_append_val (self->samples.thread, sample.thread);
+  g_array_append_val (self->samples.cpu, sample.cpu);
+  g_array_append_val (self->samples.metric, sample.metric);
+}
+
+CalSample
+cal_run_sample (const CalRun *self, guint index)
+{
+  return (CalSample){
+    .time = g_array_index (self->samples.time, gint64, index),
+    .weight = g_array_index (self->samples.weight, gint64, index),
+    .stack = g_array_index (self->samples.stack, CalId, index),
+    .thread = g_array_index (self->samples.thread, CalId, index),
+    .cpu = g_array_index (self->samples.cpu, guint16, index),
+    .metric = g_array_index (self->samples.metric, guint16, index),
+  };
+}
+
+void
+cal_run_drop_samples (CalRun *self)
+{
+  g_array_set_size (self->samples.time, 0);
+  g_array_set_size (self->samples.weight, 0);
+  g_array_set_size (self->samples.stack, 0);
+  g_array_set_size (self->samples.thread, 0);
+  g_array_set_size (self->samples.cpu, 0);
+  g_array_set_size (self->samples.metric, 0);
+}
+
+CalId
+cal_run_find_metric (const CalRun *self, const char *name)
+{
+  for (guint i = 0; i < self->metrics->len; i++)
+    if (g_str_equal (CAL_AT (self->metrics, CalMetric, i)->name, name))
+      return i;
+  return CAL_NONE;
+}

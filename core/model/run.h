@@ -1,0 +1,230 @@
+#pragma once
+
+#include "model/names.h"
+#include "model/units.h"
+
+/* One measurement's results. Whoever makes a run fills it; after that it never changes, and threads
+ * share it by reference. Times are nanoseconds from the run's start, and a gint64 that was not
+ * measured is CAL_ABSENT. Each enumeration has a list of the names that files and queries use. */
+
+typedef enum {
+  CAL_RUN_RUNNING,
+  CAL_RUN_COMPLETE,
+  CAL_RUN_INTERRUPTED,
+} CalRunStatus;
+
+extern const char *const cal_run_status_names[];
+
+/* The facts of a run, which a project lists without loading it. Any text may be NULL. */
+typedef struct {
+  gint64 id; /* in its project */
+  gint64 group_id;
+  char *uuid;
+  char *name;
+  char *measurement;
+  CalRunStatus status;
+  gint64 started; /* nanoseconds since 1970 */
+  gint64 wall, user, system;
+  gint64 exit_code;   /* absent if a signal ended the program, or it was left running */
+  gint64 exit_signal; /* absent unless one ended it */
+  gint64 samples;     /* taken */
+  gint64 lost;        /* dropped by the kernel */
+  gint64 truncated;   /* taken, with a stack that does not reach its root */
+  char *command;
+  char *directory;
+  char *specification; /* see cal_spec_to_text() */
+  char *host, *kernel, *architecture, *processor;
+  gint64 cpus;
+  char *version; /* of the program that made the run */
+} CalRunInfo;
+
+CalRunInfo *cal_run_info_new (void);
+void cal_run_info_free (CalRunInfo *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalRunInfo, cal_run_info_free)
+
+typedef enum {
+  CAL_METRIC_HARDWARE,
+  CAL_METRIC_TIMER,
+  CAL_METRIC_KERNEL,
+  CAL_METRIC_INSTRUMENTED,
+  CAL_METRIC_SIMULATED,
+  CAL_METRIC_IMPORTED,
+} CalMetricSource;
+
+extern const char *const cal_metric_source_names[]; /* marked for translation */
+
+typedef struct {
+  char *name;
+  CalUnit unit;
+  CalMetricSource source;
+  gint64 period; /* between samples, in the unit */
+} CalMetric;
+
+typedef enum {
+  CAL_ORIGIN_START,
+  CAL_ORIGIN_FORK,
+  CAL_ORIGIN_EXEC,
+  CAL_ORIGIN_ATTACH,
+} CalOrigin;
+
+extern const char *const cal_origin_names[];
+
+/* One program image: an exec starts a new entry with the same pid, whose parent is the old one. */
+typedef struct {
+  gint64 pid, ppid;
+  CalId parent; /* an earlier process, or CAL_NONE */
+  CalOrigin origin;
+  char *name;
+  char *executable; /* or NULL */
+  char *command;    /* or NULL */
+  gint64 start, end;
+  gint64 exit_code, exit_signal;
+} CalProcess;
+
+typedef struct {
+  gint64 tid;
+  CalId process;
+  char *name;
+  gint64 start, end;
+} CalThread;
+
+typedef enum {
+  CAL_MODULE_PROGRAM,
+  CAL_MODULE_LIBRARY,
+  CAL_MODULE_KERNEL,
+  CAL_MODULE_VDSO,
+  CAL_MODULE_ANONYMOUS, /* code outside any file, as a JIT compiler makes */
+  CAL_MODULE_PLACEHOLDER,
+} CalModuleKind;
+
+extern const char *const cal_module_kind_names[];
+
+typedef struct {
+  CalModuleKind kind;
+  char *name;      /* "libc.so.6", "[kernel]" */
+  char *path;      /* or NULL */
+  char *build_id;  /* in hexadecimal, or NULL */
+  gint64 modified; /* nanoseconds since 1970 */
+} CalModule;
+
+/* Every run starts with these modules. */
+enum {
+  CAL_NO_MODULE, /* for placeholders, and addresses in no known mapping */
+  CAL_KERNEL_MODULE,
+};
+
+/* An instruction. A caller's frame has the return address less one, which is inside the call. */
+typedef struct {
+  guint64 address; /* as in the ELF file; the run-time address for modules that have no file */
+  CalId module;
+} CalFrame;
+
+/* Every run starts with these frames, and a function of the same id for each. They stand for what
+ * has no address. */
+typedef enum {
+  CAL_FRAME_TRUNCATED, /* the root of each stack that was cut short */
+  CAL_FRAME_FILTERED,  /* stands in when a filter leaves a stack no frame */
+  CAL_FRAME_IN_KERNEL, /* this and the next two carry time that no sample saw */
+  CAL_FRAME_TOO_SHORT,
+  CAL_FRAME_LOST,
+  CAL_N_PLACEHOLDERS,
+} CalPlaceholder;
+
+/* A stack is the id of its innermost node. */
+typedef struct {
+  CalId parent; /* an earlier node, or CAL_NONE */
+  CalId frame;
+} CalNode;
+
+typedef struct {
+  gint64 time; /* absent for a cost that belongs to no one moment */
+  gint64 weight;
+  CalId stack;
+  CalId thread;
+  guint16 cpu; /* or CAL_NO_CPU */
+  guint16 metric;
+} CalSample;
+
+#define CAL_NO_CPU G_MAXUINT16
+
+/* An array for each field of CalSample, so that a pass reads only what it needs. */
+typedef struct {
+  GArray *time, *weight, *stack, *thread, *cpu, *metric;
+} CalSamples;
+
+typedef enum {
+  CAL_SEVERITY_NOTE,
+  CAL_SEVERITY_WARNING,
+  CAL_SEVERITY_ERROR,
+} CalSeverity;
+
+extern const char *const cal_severity_names[]; /* marked for translation */
+
+typedef struct {
+  char *code; /* stable, for scripts: "lost-samples" */
+  CalSeverity severity;
+  char *message; /* what happened, and why */
+  char *remedy;  /* or NULL */
+} CalDiagnostic;
+
+/* An array of CalDiagnostic that owns its texts. */
+GArray *cal_diagnostics_new (void);
+void cal_diagnostics_add (GArray *diagnostics, const char *code, CalSeverity severity,
+                          const char *remedy, const char *format, ...) G_GNUC_PRINTF (5, 6);
+
+/* The arrays own their elements' texts. */
+typedef struct {
+  CalRunInfo *info;
+  GArray *metrics;     /* CalMetric */
+  GArray *processes;   /* CalProcess */
+  GArray *threads;     /* CalThread */
+  GArray *modules;     /* CalModule */
+  GArray *diagnostics; /* CalDiagnostic */
+  GArray *frames;      /* CalFrame */
+  GArray *nodes;       /* CalNode */
+  CalSamples samples;
+  CalNames *names;
+
+  CalIndexMap frame_ids, node_ids;
+} CalRun;
+
+/* A new run, with a UUID and the placeholders. */
+CalRun *cal_run_new (void);
+
+/* A run with nothing at all in it, to be read from a file. */
+CalRun *cal_run_new_empty (void);
+
+CalRun *cal_run_ref (CalRun *self);
+void cal_run_unref (CalRun *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalRun, cal_run_unref)
+
+/* These copy their texts as valid UTF-8, and leave the other fields absent. */
+CalId cal_run_add_metric (CalRun *self, const char *name, CalUnit unit, CalMetricSource source,
+                          gint64 period);
+CalId cal_run_add_process (CalRun *self, gint64 pid, CalId parent, CalOrigin origin,
+                           const char *name);
+CalId cal_run_add_thread (CalRun *self, gint64 tid, CalId process, const char *name);
+CalId cal_run_add_module (CalRun *self, CalModuleKind kind, const char *name, const char *path);
+
+/* Replaces a text of a run with a copy of VALUE that is valid UTF-8, or with NULL. */
+void cal_set_text (char **field, const char *value);
+
+/* These two return the id of an equal entry added earlier, if there is one. */
+CalId cal_run_add_frame (CalRun *self, CalId module, guint64 address);
+CalId cal_run_add_node (CalRun *self, CalId parent, CalId frame);
+
+void cal_run_add_sample (CalRun *self, CalSample sample);
+CalSample cal_run_sample (const CalRun *self, guint index);
+
+/* Forgets the samples, once they are stored, so that a long run needs little memory. */
+void cal_run_drop_samples (CalRun *self);
+
+/* CAL_NONE if the run has no such metric. */
+CalId cal_run_find_metric (const CalRun *self, const char *name);
+
+/* Whether a sample that ends in FRAME is accounted time, and so no sample to count. */
+static inline gboolean
+cal_frame_is_unsampled (CalId frame)
+{
+  return frame >= CAL_FRAME_IN_KERNEL && frame < CAL_N_PLACEHOLDERS;
+}

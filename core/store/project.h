@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/run.h"
+
+#include <gio/gio.h>
+
+/* An open project file. It holds no lock between calls. Use each handle on one thread at a time. */
+typedef struct CalProject CalProject;
+
+typedef enum {
+  CAL_PROJECT_READ,
+  CAL_PROJECT_WRITE,
+  CAL_PROJECT_CREATE, /* write, and make the file if it is not there */
+} CalProjectMode;
+
+CalProject *cal_project_open (const char *path, CalProjectMode mode, GError **error);
+void cal_project_close (CalProject *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalProject, cal_project_close)
+
+const char *cal_project_path (const CalProject *self);
+
+/* profile.caliper, in $CALIPER_DATABASES or else in the current directory. */
+char *cal_project_default_path (void);
+
+/* The CalRunInfo of every run, oldest first. */
+GPtrArray *cal_project_list_runs (CalProject *self, GError **error);
+
+CalRun *cal_project_load_run (CalProject *self, gint64 id, GCancellable *cancel, GError **error);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "model/names.h"
+
+/* Reads a code snapshot, of any supported architecture, on any machine. */
+
+typedef struct {
+  const char *file; /* spelt as in the run's names */
+  guint32 line;
+} CalCodeLine;
+
+typedef struct {
+  guint64 address;
+  guint size;
+  const char *text;    /* with the target of a call or jump named: "call memcpy@plt" */
+  guint64 jump_target; /* where it branches to inside this snapshot, or 0 */
+  gboolean is_jump_target;
+  const CalCodeLine *lines; /* its own line, then each line that it was inlined at, outwards */
+  guint n_lines;
+} CalInstruction;
+
+typedef struct {
+  GArray *instructions; /* CalInstruction, by address */
+  GStringChunk *strings;
+  CalCodeLine *lines;
+} CalDisassembly;
+
+/* Any thread. */
+CalDisassembly *cal_disassemble (const CalCodeSnapshot *snapshot, GError **error);
+void cal_disassembly_free (CalDisassembly *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalDisassembly, cal_disassembly_free)

@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/opencaliper/Caliper">
+    <file>measurements/fprof.ini</file>
+    <file>measurements/scgprof.ini</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,8 @@
+unit_tests = [
+  'model',
+]
+
+foreach name : unit_tests
+  program = executable('test-' + name, 'test-' + name + '.c', dependencies: core)
+  test(name, program, protocol: 'tap', suite: 'unit')
+endforeach
