@@ -3,3 +3,12 @@ core_resources = gnome.compile_resources(
   'core.gresource.xml',
   c_name: 'cal_core',
 )
+
+# Built the same way in every build type, as it stands for a user's own program.
+example = executable(
+  'caliper-example',
+  'examples/log-report.c',
+  c_args: ['-O2', '-g'],
+  dependencies: dependency('threads'),
+  install: true,
+)
