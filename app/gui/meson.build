@@ -1,0 +1,37 @@
+resources_dir = meson.project_source_root() / 'resources'
+
+gui_dependencies = [core, dependency('gtk+-3.0', version: '>= 3.24'), dependency('vte-2.91')]
+gui_sources = files(
+  'application.c',
+  'settings.c',
+  'siblings.c',
+  'widgets/empty-state.c',
+  'window.c',
+)
+gui_sources += gnome.compile_resources(
+  'gui-resources',
+  resources_dir / 'gui.gresource.xml',
+  source_dir: resources_dir,
+  c_name: 'cal_gui',
+)
+
+# Nothing refers to the resources by name, so they need the whole library linked.
+gui = declare_dependency(
+  link_whole: static_library('gui', gui_sources, dependencies: gui_dependencies),
+  include_directories: '.',
+  dependencies: gui_dependencies,
+)
+executable('caliper-gui', 'main.c', dependencies: gui, install: true)
+
+schema = resources_dir / app_id + '.gschema.xml'
+install_data(schema, install_dir: get_option('datadir') / 'glib-2.0/schemas')
+gnome.post_install(glib_compile_schemas: true)
+
+# Before it is installed, the window finds these beside itself.
+custom_target(
+  'gschemas.compiled',
+  output: 'gschemas.compiled',
+  command: [find_program('glib-compile-schemas'), '--strict', '--targetdir=@OUTDIR@', resources_dir],
+  depend_files: schema,
+  build_by_default: true,
+)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <gtk/gtk.h>
+
+GtkApplication *cal_application_new (void);
