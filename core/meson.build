@@ -8,6 +8,7 @@ core_library = static_library(
   'core',
   core_sources,
   core_resources,
+  include_directories: '../resources',
   dependencies: [pmu, gio, libm, core_private_dependencies],
 )
 core = declare_dependency(

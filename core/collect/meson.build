@@ -1,1 +1,8 @@
-core_sources += files()
+core_sources += files(
+  'channel.c',
+  'measurement.c',
+  'option-values.c',
+  'options.c',
+  'settings.c',
+  'spec.c',
+)

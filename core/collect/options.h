@@ -66,6 +66,7 @@ typedef enum {
   CAL_VALUE_INTEGER,  /* from minimum to maximum */
   CAL_VALUE_DURATION, /* nanoseconds, from minimum to maximum */
   CAL_VALUE_CUTOFF,
+  CAL_VALUE_CHOICES, /* several, with commas or colons between them */
 } CalValueType;
 
 typedef struct {
@@ -80,6 +81,7 @@ typedef struct {
   const char *const *choices;
   gint64 minimum, maximum;
   gboolean (*check) (const char *value, GError **error); /* beyond its type, or NULL */
+  const char *opposite; /* the name of an option that clears this flag, or NULL */
 } CalOption;
 
 extern const CalOption cal_options[CAL_N_OPTIONS];
@@ -111,12 +113,19 @@ gboolean cal_settings_is_set (const CalSettings *self, CalOptionId id);
 /* NULL if the option has no value. */
 const char *cal_settings_text (const CalSettings *self, CalOptionId id);
 
-/* The values that were set; never NULL. */
+/* The values that were set, choices by their whole names; never NULL. */
 const char *const *cal_settings_list (const CalSettings *self, CalOptionId id);
 
+gboolean cal_settings_has_choice (const CalSettings *self, CalOptionId id, const char *choice);
 gboolean cal_settings_flag (const CalSettings *self, CalOptionId id);
 
 /* An integer, a duration or the index of a choice. CAL_ABSENT if the option has no value. */
 gint64 cal_settings_number (const CalSettings *self, CalOptionId id);
 
 CalCutoff cal_settings_cutoff (const CalSettings *self, CalOptionId id);
+
+#define CAL_OPTIONS_SECTION "Options"
+
+/* Sets the options that a key file has under [Options], which must be of GROUPS. */
+gboolean cal_settings_load (CalSettings *self, GKeyFile *file, CalOptionGroup groups,
+                            GError **error);

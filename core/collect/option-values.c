@@ -1,0 +1,137 @@
+#include "collect/option-values.h"
+
+#include "model/error.h"
+#include "model/units.h"
+
+#include <glib/gi18n.h>
+
+const char *const cal_report_table_names[] = {
+  "facts",     "metrics",     "process-tree", "processes",   "threads",
+  "modules",   "files",       "functions",    "hot-paths",   "call-graph",
+  "call-tree", "caller-tree", "details",      "diagnostics", NULL,
+};
+
+const char *const cal_report_detail_names[] = { "statement", "instruction", "all", "none", NULL };
+
+int
+cal_parse_choice (const char *text, const char *const *choices, GError **error)
+{
+  int found = -1;
+  guint n_found = 0;
+
+  for (int i = 0; choices[i]; i++) {
+    if (g_ascii_strcasecmp (text, choices[i]) == 0)
+      return i;
+    if (*text && g_ascii_strncasecmp (text, choices[i], strlen (text)) == 0) {
+      found = i;
+      n_found++;
+    }
+  }
+  if (n_found == 1)
+    return found;
+
+  g_autofree char *list = g_strjoinv (", ", (GStrv)choices);
+  cal_fail (error, CAL_ERROR_USAGE,
+            n_found ? _("“%s” is the start of more than one of: %s")
+                    : _("“%s” is not one of: %s"), text, list);
+  return -1;
+}
+
+static gboolean
+parse_percent (const char *text, double *percent)
+{
+  char *end;
+  double value = g_ascii_strtod (text, &end);
+
+  if (*text == '\0')
+    return TRUE;
+  *percent = value;
+  return end != text && (*end == '\0' || g_str_equal (end, "%")) && value >= 0 && value <= 100;
+}
+
+gboolean
+cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error)
+{
+  g_auto (GStrv) fields = g_strsplit (text, ",", 3);
+  guint n_fields = g_strv_length (fields);
+  guint64 minimum = cutoff->minimum;
+
+  for (guint i = 0; i < n_fields; i++)
+    g_strstrip (fields[i]);
+  if ((n_fields > 0 && !parse_percent (fields[0], &cutoff->percent))
+      || (n_fields > 1 && !parse_percent (fields[1], &cutoff->cumulative))
+      || (n_fields > 2 && *fields[2]
+          && !g_ascii_string_to_unsigned (fields[2], 10, 0, G_MAXINT, &minimum, NULL)))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _("“%s” is not two percentages and a number of rows, such as 0.5,95,10"),
+                        text);
+  cutoff->minimum = minimum;
+  return TRUE;
+}
+
+gboolean
+cal_parse_time_range (const char *text, gint64 *start, gint64 *end, GError **error)
+{
+  g_auto (GStrv) ends = g_strsplit (text, "-", 2);
+
+  *start = 0;
+  *end = G_MAXINT64;
+  if (g_strv_length (ends) != 2)
+    return cal_fail (error, CAL_ERROR_USAGE, _("“%s” is not a range such as 500ms-2s"), text);
+  if ((*g_strstrip (ends[0]) && !cal_parse_duration (ends[0], CAL_SECOND, start, error))
+      || (*g_strstrip (ends[1]) && !cal_parse_duration (ends[1], CAL_SECOND, end, error)))
+    return FALSE;
+  return *start < *end || cal_fail (error, CAL_ERROR_USAGE, _("“%s” ends before it starts"), text);
+}
+
+gboolean
+cal_parse_context_lines (const char *text, guint *lines, GError **error)
+{
+  guint64 number = G_MAXINT;
+
+  if (g_ascii_strcasecmp (text, "all") != 0
+      && !g_ascii_string_to_unsigned (text, 10, 0, G_MAXINT, &number, NULL))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _("“%s” is neither a number of lines nor “all”"), text);
+  *lines = number;
+  return TRUE;
+}
+
+gboolean
+cal_parse_sort_by (const char *text, CalSortKey *key, const char **metric, GError **error)
+{
+  /* The last two are HP Caliper's words for self. */
+  static const char *const keys[] = { "self", "total", "name", "samples", "seconds", NULL };
+  const char *comma = strchr (text, ',');
+  g_autofree char *word = g_strndup (text, strcspn (text, ","));
+  int index = *word ? cal_parse_choice (word, keys, error) : CAL_SORT_SELF;
+
+  *key = index == CAL_SORT_TOTAL || index == CAL_SORT_NAME ? index : CAL_SORT_SELF;
+  *metric = comma ? comma + 1 : NULL;
+  return index >= 0;
+}
+
+gboolean
+cal_check_variable (const char *text, GError **error)
+{
+  return (*text != '=' && strchr (text, '='))
+         || cal_fail (error, CAL_ERROR_USAGE, _("“%s” is not of the form NAME=VALUE"), text);
+}
+
+gboolean
+cal_check_time_range (const char *text, GError **error)
+{
+  return cal_parse_time_range (text, &(gint64){ 0 }, &(gint64){ 0 }, error);
+}
+
+gboolean
+cal_check_context_lines (const char *text, GError **error)
+{
+  return cal_parse_context_lines (text, &(guint){ 0 }, error);
+}
+
+gboolean
+cal_check_sort_by (const char *text, GError **error)
+{
+  return cal_parse_sort_by (text, &(CalSortKey){ 0 }, &(const char *){ NULL }, error);
+}

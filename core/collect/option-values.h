@@ -1,0 +1,32 @@
+#pragma once
+
+#include "collect/options.h"
+
+/* The syntax of option values. Errors name the cause; the caller adds the option. */
+
+extern const char *const cal_report_table_names[];
+extern const char *const cal_report_detail_names[];
+
+/* The index of the choice that TEXT is, or is the start of, in any case. -1 on error. */
+int cal_parse_choice (const char *text, const char *const *choices, GError **error);
+
+/* An empty field keeps what CUTOFF has. */
+gboolean cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error);
+
+gboolean cal_parse_time_range (const char *text, gint64 *start, gint64 *end, GError **error);
+
+gboolean cal_parse_context_lines (const char *text, guint *lines, GError **error);
+
+typedef enum {
+  CAL_SORT_SELF,
+  CAL_SORT_TOTAL,
+  CAL_SORT_NAME,
+} CalSortKey;
+
+/* Points METRIC into TEXT, or sets it to NULL if TEXT names none. */
+gboolean cal_parse_sort_by (const char *text, CalSortKey *key, const char **metric, GError **error);
+
+gboolean cal_check_variable (const char *text, GError **error);
+gboolean cal_check_time_range (const char *text, GError **error);
+gboolean cal_check_context_lines (const char *text, GError **error);
+gboolean cal_check_sort_by (const char *text, GError **error);

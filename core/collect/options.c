@@ -1,0 +1,124 @@
+#include "collect/options.h"
+
+#include "collect/option-values.h"
+
+#include <glib/gi18n.h>
+
+static const char *const formats[] = { "text", "csv", "json", NULL };
+
+/* clang-format off */
+const CalOption cal_options[CAL_N_OPTIONS] = {
+  [CAL_OPTION_DATABASE] = {
+    "database", 'd', CAL_GROUP_PROJECT, CAL_VALUE_PATH, "PROJECT", N_("Project"),
+    N_("The project file; profile.caliper by default") },
+  [CAL_OPTION_NAME] = {
+    "name", 0, CAL_GROUP_SESSION, CAL_VALUE_TEXT, "NAME", N_("Name"),
+    N_("A name to find the run by") },
+  [CAL_OPTION_DIRECTORY] = {
+    "directory", 'C', CAL_GROUP_TARGET, CAL_VALUE_PATH, "DIR", N_("Directory"),
+    N_("Start the program in this directory") },
+  [CAL_OPTION_ENV] = {
+    "env", 0, CAL_GROUP_TARGET, CAL_VALUE_LIST, "NAME=VALUE", N_("Environment"),
+    N_("Set a variable for the program"), .check = cal_check_variable },
+  [CAL_OPTION_SAMPLING_SPEC] = {
+    "sampling-spec", 's', CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "PERIOD", N_("Sampling period"),
+    N_("CPU time between samples, such as 250us"), "1ms",
+    .minimum = 20 * CAL_MICROSECOND, .maximum = 10 * CAL_SECOND },
+  [CAL_OPTION_STACK_SIZE] = {
+    "stack-size", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "KB", N_("Stack copy (KB)"),
+    N_("How much of the stack to unwind for each sample"), "32", .minimum = 1, .maximum = 63 },
+  [CAL_OPTION_WAIT_FOR_CHILDREN] = {
+    "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
+    N_("Go on until every process that the program started has ended") },
+  [CAL_OPTION_NO_SOURCE] = {
+    "no-source", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Leave source out"),
+    N_("Keep no copy of the source files in the project") },
+  [CAL_OPTION_NO_REPORT] = {
+    "no-report", 0, CAL_GROUP_SESSION, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Store the run and print no report") },
+  [CAL_OPTION_CONTROL_FD] = {
+    "control-fd", 0, CAL_GROUP_SESSION, CAL_VALUE_INTEGER, "FD",
+    .minimum = 3, .maximum = G_MAXINT },
+
+  [CAL_OPTION_OUTPUT_FILE] = {
+    "output-file", 'o', CAL_GROUP_OUTPUT, CAL_VALUE_PATH, "FILE", NULL,
+    N_("Write to this file in place of standard output") },
+  [CAL_OPTION_FORMAT] = {
+    "format", 0, CAL_GROUP_OUTPUT, CAL_VALUE_CHOICE, "FORMAT", NULL,
+    N_("The form of the output"), "text", formats },
+
+  [CAL_OPTION_TABLES] = {
+    "tables", 0, CAL_GROUP_REPORT, CAL_VALUE_CHOICES, "TABLE,…", NULL,
+    N_("The tables to report, in place of the measurement’s own"), NULL, cal_report_table_names },
+  [CAL_OPTION_REPORT_DETAILS] = {
+    "report-details", 'r', CAL_GROUP_REPORT, CAL_VALUE_CHOICES, "DETAIL:…", NULL,
+    N_("What to show of the hot functions"), "statement", cal_report_detail_names },
+  [CAL_OPTION_CONTEXT_LINES] = {
+    "context-lines", 0, CAL_GROUP_REPORT, CAL_VALUE_TEXT, "N|all", NULL,
+    N_("Lines and instructions to show around those that have a cost"), "0",
+    .check = cal_check_context_lines },
+  [CAL_OPTION_SORT_BY] = {
+    "sort-by", 0, CAL_GROUP_REPORT, CAL_VALUE_TEXT, "KEY[,METRIC]", NULL,
+    N_("Sort and cut by self or total cost, or list by name"), "self", .check = cal_check_sort_by },
+  [CAL_OPTION_SUMMARY_CUTOFF] = {
+    "summary-cutoff", 0, CAL_GROUP_REPORT, CAL_VALUE_CUTOFF, "CUTOFF", NULL,
+    N_("Where function and module lists end: PERCENT[,CUMULATIVE[,MINIMUM ROWS]]"), "0.1,100,5" },
+  [CAL_OPTION_DETAIL_CUTOFF] = {
+    "detail-cutoff", 0, CAL_GROUP_REPORT, CAL_VALUE_CUTOFF, "CUTOFF", NULL,
+    N_("The same for the functions whose lines are shown"), "2,100,3" },
+  [CAL_OPTION_PROCESS_CUTOFF] = {
+    "process-cutoff", 0, CAL_GROUP_REPORT, CAL_VALUE_CUTOFF, "CUTOFF", NULL,
+    N_("The same for processes and threads"), "2,100,5" },
+  [CAL_OPTION_CALLPATH_CUTOFF] = {
+    "callpath-cutoff", 0, CAL_GROUP_REPORT, CAL_VALUE_CUTOFF, "CUTOFF", NULL,
+    N_("The same for hot paths, call trees and the call graph"), "5,100,5" },
+  [CAL_OPTION_FULL_NAMES] = {
+    "full-names", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Shorten no C++ name, path or call path in a text report") },
+
+  [CAL_OPTION_TIME] = {
+    "time", 0, CAL_GROUP_FILTER, CAL_VALUE_TEXT, "FROM-TO", NULL,
+    N_("Only this part of the run, such as 500ms-2s; either end may be left out"),
+    .check = cal_check_time_range },
+  [CAL_OPTION_ONLY_PROCESS] = {
+    "only-process", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "PID|NAME", NULL,
+    N_("Only this process") },
+  [CAL_OPTION_ONLY_THREAD] = {
+    "only-thread", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "TID|NAME", NULL,
+    N_("Only this thread") },
+  [CAL_OPTION_ONLY_MODULE] = {
+    "only-module", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "MODULE", NULL,
+    N_("Only the time spent in this program or library") },
+  [CAL_OPTION_FOCUS] = {
+    "focus", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "FUNCTION", NULL,
+    N_("Only this function and what it calls") },
+  [CAL_OPTION_SKIP_FUNCTIONS] = {
+    "skip-functions", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "FUNCTION", NULL,
+    N_("Hide this function, charging its cost to its callers") },
+  [CAL_OPTION_STOP_FUNCTIONS] = {
+    "stop-functions", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "FUNCTION", NULL,
+    N_("Charge all that this function calls to the function") },
+  [CAL_OPTION_MY_CODE] = {
+    "my-code", 0, CAL_GROUP_FILTER, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Charge libraries and the kernel to the line of yours that called them") },
+  [CAL_OPTION_NOINLINES] = {
+    "noinlines", 0, CAL_GROUP_FILTER, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Charge inlined code to the function that holds it"), .opposite = "inlines" },
+  [CAL_OPTION_FOLD_RECURSION] = {
+    "fold-recursion", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Show each function once on a path of a call tree") },
+
+  [CAL_OPTION_HELP] = {
+    "help", 'h', CAL_GROUP_GENERAL, CAL_VALUE_FLAG, NULL, NULL, N_("Show this help") },
+};
+/* clang-format on */
+
+CalOptionId
+cal_option_find (const char *name)
+{
+  CalOptionId id = 0;
+
+  while (id < CAL_N_OPTIONS && !g_str_equal (cal_options[id].name, name))
+    id++;
+  return id;
+}

@@ -1,0 +1,120 @@
+#include "collect/spec.h"
+
+#include "model/error.h"
+
+#include <glib/gi18n.h>
+
+#define SECTION "Specification"
+#define SPEC_GROUPS (CAL_GROUP_TARGET | CAL_GROUP_MEASURE)
+
+CalSpec *
+cal_spec_new (const CalMeasurement *measurement)
+{
+  CalSpec *self = g_new0 (CalSpec, 1);
+
+  self->measurement = measurement;
+  self->settings = cal_settings_copy (measurement->defaults);
+  return self;
+}
+
+void
+cal_spec_free (CalSpec *self)
+{
+  cal_settings_free (self->settings);
+  g_strfreev (self->argv);
+  g_free (self);
+}
+
+static gboolean
+has_default (const CalSpec *self, CalOptionId id)
+{
+  const CalSettings *defaults = self->measurement->defaults;
+
+  if (cal_options[id].type == CAL_VALUE_FLAG)
+    return cal_settings_flag (self->settings, id) == cal_settings_flag (defaults, id);
+  return g_strcmp0 (cal_settings_text (self->settings, id), cal_settings_text (defaults, id)) == 0;
+}
+
+static void
+add_option (GStrvBuilder *arguments, const CalOption *option, const char *value)
+{
+  g_autofree char *word = NULL;
+
+  if (option->type == CAL_VALUE_FLAG) {
+    word = g_strconcat ("--", option->name, g_str_equal (value, "true") ? "" : "=false", NULL);
+    g_strv_builder_add (arguments, word);
+    return;
+  }
+  word = option->letter ? g_strdup_printf ("-%c", option->letter)
+                        : g_strconcat ("--", option->name, NULL);
+  g_strv_builder_add_many (arguments, word, value, NULL);
+}
+
+GStrv
+cal_spec_to_arguments (const CalSpec *self)
+{
+  g_autoptr (GStrvBuilder) arguments = g_strv_builder_new ();
+
+  g_strv_builder_add (arguments, self->measurement->name);
+  for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++) {
+    const char *const *values = cal_settings_list (self->settings, id);
+
+    for (guint i = 0; values[i] && !has_default (self, id); i++)
+      add_option (arguments, &cal_options[id], values[i]);
+  }
+  if (self->argv) {
+    g_strv_builder_add (arguments, "--");
+    g_strv_builder_addv (arguments, (const char **)self->argv);
+  }
+  return g_strv_builder_end (arguments);
+}
+
+/* A key file holds only UTF-8, and arguments are any bytes. */
+static void
+set_words (GKeyFile *file, const char *section, const char *key, const char *const *words)
+{
+  g_autoptr (GPtrArray) valid = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; words[i]; i++)
+    g_ptr_array_add (valid, g_utf8_make_valid (words[i], -1));
+  if (valid->len)
+    g_key_file_set_string_list (file, section, key, (const char *const *)valid->pdata, valid->len);
+}
+
+char *
+cal_spec_to_text (const CalSpec *self)
+{
+  g_autoptr (GKeyFile) file = g_key_file_new ();
+
+  g_key_file_set_string (file, SECTION, "Measurement", self->measurement->name);
+  if (self->argv)
+    set_words (file, SECTION, "Command", (const char *const *)self->argv);
+  for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
+    if (cal_options[id].group & SPEC_GROUPS)
+      set_words (file, CAL_OPTIONS_SECTION, cal_options[id].name,
+                 cal_settings_list (self->settings, id));
+  return g_key_file_to_data (file, NULL, NULL);
+}
+
+CalSpec *
+cal_spec_from_text (const char *text, GError **error)
+{
+  g_autoptr (GKeyFile) file = g_key_file_new ();
+  g_autoptr (CalSpec) self = NULL;
+  g_autofree char *name = NULL;
+
+  if (!g_key_file_load_from_data (file, text, -1, G_KEY_FILE_NONE, error)
+      || !(name = g_key_file_get_string (file, SECTION, "Measurement", error)))
+    return NULL;
+  if (!cal_measurement_find (name)) {
+    cal_fail (error, CAL_ERROR_NOT_FOUND, _("There is no measurement “%s”"), name);
+    return NULL;
+  }
+  self = cal_spec_new (cal_measurement_find (name));
+  self->argv = g_key_file_get_string_list (file, SECTION, "Command", NULL, NULL);
+  if (self->argv && !self->argv[0])
+    g_clear_pointer (&self->argv, g_strfreev);
+  if (!cal_settings_load (self->settings, file, SPEC_GROUPS, error))
+    return NULL;
+  return g_steal_pointer (&self);
+}
