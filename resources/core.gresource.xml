@@ -3,5 +3,6 @@
   <gresource prefix="/org/opencaliper/Caliper">
     <file>measurements/fprof.ini</file>
     <file>measurements/scgprof.ini</file>
+    <file>schema.sql</file>
   </gresource>
 </gresources>

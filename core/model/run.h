@@ -219,6 +219,9 @@ CalSample cal_run_sample (const CalRun *self, guint index);
 /* Forgets the samples, once they are stored, so that a long run needs little memory. */
 void cal_run_drop_samples (CalRun *self);
 
+/* Whether it has a metric, every frame has a name, and every id leads somewhere. */
+gboolean cal_run_is_consistent (const CalRun *self);
+
 /* CAL_NONE if the run has no such metric. */
 CalId cal_run_find_metric (const CalRun *self, const char *name);
 

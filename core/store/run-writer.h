@@ -6,7 +6,8 @@
  * Use it on one thread at a time. */
 typedef struct CalRunWriter CalRunWriter;
 
-/* Creates the project if need be, enters RUN in it as running, and sets RUN's id and group. */
+/* Creates the project if need be, stores what RUN has so far, and sets RUN's id and group. RUN must
+ * have its metrics, and a name for each frame. */
 CalRunWriter *cal_run_writer_new (const char *path, CalRun *run, GError **error);
 
 /* Releases the run's lock. A run whose last commit said "running" then reads as interrupted. */

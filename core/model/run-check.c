@@ -1,0 +1,92 @@
+#include "model/run.h"
+
+/* Analyses follow ids without looking, so a run from a file is checked once, here. */
+
+#define EACH(type, item, array)                                                                    \
+  for (const type *item = (const type *)(array)->data, *end = item ? item + (array)->len : NULL;   \
+       item != end; item++)
+
+static inline gboolean
+is_none_or_below (CalId id, guint limit)
+{
+  return id == CAL_NONE || id < limit;
+}
+
+static gboolean
+all_below (const GArray *ids, guint limit)
+{
+  gboolean ok = TRUE;
+
+  EACH (CalId, id, ids)
+    ok &= *id < limit;
+  return ok;
+}
+
+static gboolean
+names_are_consistent (const CalRun *run)
+{
+  const CalNames *names = run->names;
+  guint n_files = names->files->len;
+  guint earlier = 0;
+  gboolean ok = names->frame_locations->len == run->frames->len
+                && names->functions->len >= CAL_N_PLACEHOLDERS
+                && all_below (names->frame_locations, names->locations->len);
+
+  EACH (CalFunction, function, names->functions)
+    ok &= function->module < run->modules->len && is_none_or_below (function->file, n_files);
+  EACH (CalLocation, location, names->locations) {
+    ok &= location->function < names->functions->len && is_none_or_below (location->file, n_files)
+          && is_none_or_below (location->inlined_into, earlier);
+    earlier++;
+  }
+  EACH (CalSourceSnapshot, source, names->sources)
+    ok &= source->file < n_files;
+  EACH (CalCodeSnapshot, code, names->code)
+    ok &= code->module < run->modules->len && code->code != NULL;
+  return ok;
+}
+
+static gboolean
+stacks_are_consistent (const CalRun *run)
+{
+  gboolean ok = run->frames->len >= CAL_N_PLACEHOLDERS;
+  guint earlier = 0;
+
+  EACH (CalFrame, frame, run->frames)
+    ok &= frame->module < run->modules->len;
+  EACH (CalNode, node, run->nodes) {
+    ok &= node->frame < run->frames->len && is_none_or_below (node->parent, earlier);
+    earlier++;
+  }
+  return ok;
+}
+
+static gboolean
+samples_are_consistent (const CalRun *run)
+{
+  gboolean ok = all_below (run->samples.stack, run->nodes->len)
+                && all_below (run->samples.thread, run->threads->len);
+  gint64 sum = 0;
+
+  EACH (guint16, metric, run->samples.metric)
+    ok &= *metric < run->metrics->len;
+  EACH (gint64, weight, run->samples.weight)
+    ok &= *weight >= 0 && !__builtin_add_overflow (sum, *weight, &sum);
+  return ok;
+}
+
+gboolean
+cal_run_is_consistent (const CalRun *self)
+{
+  gboolean ok = self->metrics->len > 0;
+  guint earlier = 0;
+
+  EACH (CalProcess, process, self->processes) {
+    ok &= is_none_or_below (process->parent, earlier);
+    earlier++;
+  }
+  EACH (CalThread, thread, self->threads)
+    ok &= thread->process < self->processes->len;
+  return ok && stacks_are_consistent (self) && names_are_consistent (self)
+         && samples_are_consistent (self);
+}
