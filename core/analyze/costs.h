@@ -6,10 +6,17 @@
 
 /* A row for each thing at LEVEL that has a cost, heaviest first by the first metric. Each metric
  * has a "self" column and, below threads, a "total" column, in which recursion counts once. The
- * other columns are, by level: process      process, pid, command thread       thread, tid,
- * process, pid module       module, path file         file function     function, module, file,
- * line line         function, file, line, text instruction  address, instruction, function, file,
- * line WITHIN, unless it is 0, is a module, file, function or line that rows must belong to;
+ * other columns are, by level:
+ *
+ * - process: process, pid, command
+ * - thread: thread, tid, process, pid
+ * - module: module, path
+ * - file: file
+ * - function: function, module, file, line
+ * - line: function, file, line, text
+ * - instruction: those of cal_view_disassembly()
+ *
+ * WITHIN, unless it is 0, is a module, file, function or line that rows must belong to;
  * instructions need one of the last two. To look inside a process or thread, filter the view. */
 CalTable *cal_view_costs (CalView *view, CalLevel level, CalKey within);
 

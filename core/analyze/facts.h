@@ -13,7 +13,8 @@ CalTable *cal_run_quality (CalRun *run);
 /* How far the run's figures can be trusted, in a sentence or two. Sets SEVERITY to suit. */
 char *cal_run_trust (CalRun *run, CalSeverity *severity);
 
-/* Gravest first: code, severity, message, remedy. */
+/* Gravest first: code, severity, message, remedy. Here and below, a column that holds the name of
+ * an enumeration comes twice: first for scripts, then translated for people. */
 CalTable *cal_run_diagnostics (CalRun *run);
 
 /* metric, unit, source, total, samples. */
@@ -24,6 +25,9 @@ CalTable *cal_view_process_tree (CalView *view);
 
 /* How a program ended: "exit 0", "signal 11 (Segmentation fault)". NULL if it is not known. */
 char *cal_format_exit (gint64 exit_code, gint64 exit_signal);
+
+/* "Run 3, before: ./app --fast" */
+char *cal_run_title (const CalRunInfo *info);
 
 /* A row for each CalRunInfo. */
 CalTable *cal_runs_table (GPtrArray *infos);

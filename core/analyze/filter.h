@@ -31,6 +31,13 @@ void cal_filter_add (GArray *filter, CalTerm term);
 void cal_filter_remove_kind (GArray *filter, CalTermKind kind);
 gboolean cal_filter_has (const GArray *filter, CalTermKind kind);
 
+/* The first term of a kind, or NULL. */
+const CalTerm *cal_filter_find (const GArray *filter, CalTermKind kind);
+
+/* A byte for each of N_IDS things, 1 where a term of KIND names it; all 1 if there is no such term.
+ */
+guint8 *cal_filter_mark (const GArray *filter, CalTermKind kind, guint n_ids);
+
 /* A few words for a chip: "Thread worker (4711)". */
 char *cal_term_describe (const CalTerm *term, const CalRun *run);
 

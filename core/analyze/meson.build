@@ -1,1 +1,20 @@
-core_sources += files()
+core_sources += files(
+  'calls.c',
+  'columns.c',
+  'costs.c',
+  'facts.c',
+  'filter-options.c',
+  'filter.c',
+  'fold.c',
+  'instructions.c',
+  'listing.c',
+  'ownership.c',
+  'reshape.c',
+  'runs-table.c',
+  'source-text.c',
+  'sql-table.c',
+  'sql.c',
+  'stacks.c',
+  'tree.c',
+  'view.c',
+)

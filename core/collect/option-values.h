@@ -4,6 +4,23 @@
 
 /* The syntax of option values. Errors name the cause; the caller adds the option. */
 
+typedef enum {
+  CAL_REPORT_FACTS,
+  CAL_REPORT_METRICS,
+  CAL_REPORT_PROCESS_TREE,
+  CAL_REPORT_PROCESSES,
+  CAL_REPORT_THREADS,
+  CAL_REPORT_MODULES,
+  CAL_REPORT_FILES,
+  CAL_REPORT_FUNCTIONS,
+  CAL_REPORT_HOT_PATHS,
+  CAL_REPORT_CALL_GRAPH,
+  CAL_REPORT_CALL_TREE,
+  CAL_REPORT_CALLER_TREE,
+  CAL_REPORT_DETAILS,
+  CAL_REPORT_DIAGNOSTICS,
+} CalReportTable;
+
 extern const char *const cal_report_table_names[];
 extern const char *const cal_report_detail_names[];
 

@@ -18,3 +18,30 @@ void cal_write_csv (GString *out, const CalTable *table, char separator);
 
 /* An array with an object for each row. */
 void cal_write_json (GString *out, const CalTable *table);
+
+/* Several tables under a title. */
+typedef struct {
+  char *title;
+  char *lead;       /* a sentence or two for people to read first, or NULL */
+  CalTable *header; /* one row for scripts, or NULL: in JSON, the first members of the object */
+  GPtrArray *tables;
+} CalDocument;
+
+/* Takes TITLE. */
+CalDocument *cal_document_new (char *title);
+void cal_document_free (CalDocument *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalDocument, cal_document_free)
+
+/* In JSON, one document is an object with a member for each table, and several are an array. In
+ * CSV, a lone table has only its header and rows; otherwise each follows a line with its id. */
+void cal_write_documents (GString *out, const GPtrArray *documents, CalFormat format,
+                          gboolean full_names);
+void cal_write_json_documents (GString *out, const GPtrArray *documents);
+
+void cal_write_table (GString *out, const CalTable *table, CalFormat format, gboolean full_names);
+
+/* TEXT as one line of UTF-8 that cannot steer a terminal. */
+char *cal_printable (const char *text);
+
+/* A column's title, with its metric if the run has several. */
+char *cal_column_heading (const CalTable *table, const CalColumn *column);

@@ -40,6 +40,7 @@ cal_names_free (CalNames *self)
   g_array_unref (self->frame_locations);
   g_array_unref (self->sources);
   g_array_unref (self->code);
+  g_free (self->line_locations);
   g_string_chunk_free (self->strings);
   cal_index_map_clear (&self->file_ids);
   cal_index_map_clear (&self->function_ids);
@@ -103,6 +104,24 @@ const char *
 cal_names_file (const CalNames *self, CalId file)
 {
   return file == CAL_NONE ? NULL : g_array_index (self->files, const char *, file);
+}
+
+const CalId *
+cal_names_line_locations (CalNames *self)
+{
+  if (g_once_init_enter (&self->line_locations)) {
+    CalId *firsts = g_new (CalId, self->locations->len);
+    g_auto (CalIndexMap) lines = { 0 };
+
+    for (CalId id = 0; id < self->locations->len; id++) {
+      const CalLocation *location = cal_names_location (self, id);
+
+      firsts[id] = cal_index_map_intern (&lines, cal_id_pair (location->function, location->file),
+                                         location->line, id);
+    }
+    g_once_init_leave (&self->line_locations, firsts);
+  }
+  return self->line_locations;
 }
 
 const CalSourceSnapshot *

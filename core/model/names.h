@@ -54,6 +54,7 @@ typedef struct {
   GArray *sources;         /* CalSourceSnapshot, at most one a file; owns the blobs */
   GArray *code;            /* CalCodeSnapshot; owns the blobs */
 
+  CalId *line_locations; /* made when first needed */
   GStringChunk *strings;
   CalIndexMap file_ids, function_ids, location_ids, pair_ids;
 } CalNames;
@@ -71,6 +72,10 @@ CalId cal_names_add_location (CalNames *self, CalLocation location);
 
 /* NULL for CAL_NONE. */
 const char *cal_names_file (const CalNames *self, CalId file);
+
+/* For each location, the first one on the same line of the same function, wherever that was
+ * inlined. Only for names that no longer change. Any thread. */
+const CalId *cal_names_line_locations (CalNames *self);
 
 /* NULL if no snapshot was tried. */
 const CalSourceSnapshot *cal_names_find_source (const CalNames *self, CalId file);

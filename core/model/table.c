@@ -207,6 +207,24 @@ cal_table_order (const CalTable *self, guint column, gboolean descending)
   return rows;
 }
 
+void
+cal_table_reorder (CalTable *self, const guint *rows)
+{
+  g_autofree CalKey *keys = self->keys;
+
+  self->capacity = self->n_rows;
+  self->keys = g_new (CalKey, self->n_rows);
+  for (guint i = 0; i < self->n_rows; i++)
+    self->keys[i] = keys[rows[i]];
+  for (guint column = 0; column < self->n_columns; column++) {
+    g_autofree CalCell *cells = self->columns[column].cells;
+
+    self->columns[column].cells = g_new (CalCell, self->n_rows);
+    for (guint i = 0; i < self->n_rows; i++)
+      self->columns[column].cells[i] = cells[rows[i]];
+  }
+}
+
 CalTable *
 cal_table_select (CalTable *self, const guint *rows, guint n_rows)
 {

@@ -60,6 +60,7 @@ typedef struct {
   CalUnit unit;
   const CalMetric *metric; /* what the figures measure, or NULL */
   gint64 whole;            /* if positive, each figure is also shown as a share of this */
+  gboolean share_only;
   CalCell *cells;
 } CalColumn;
 
@@ -114,6 +115,18 @@ cal_column_is_text (const CalColumn *column)
   return column->type <= CAL_COLUMN_CODE;
 }
 
+static inline gboolean
+cal_column_is_for_scripts (const CalColumn *column)
+{
+  return column->audience == CAL_AUDIENCE_ALL || column->audience == CAL_AUDIENCE_SCRIPTS;
+}
+
+static inline gboolean
+cal_column_is_for_people (const CalColumn *column)
+{
+  return column->audience == CAL_AUDIENCE_ALL || column->audience == CAL_AUDIENCE_PEOPLE;
+}
+
 gboolean cal_table_is_absent (const CalTable *self, guint row, guint column);
 
 /* A cell as people read it, without its share. An absent figure is a dash; other cells are empty.
@@ -122,6 +135,9 @@ char *cal_table_format (const CalTable *self, guint row, guint column);
 
 /* The row numbers (guint) in the order of a column. Absent cells go last; ties keep their order. */
 GArray *cal_table_order (const CalTable *self, guint column, gboolean descending);
+
+/* Puts all the rows of a flat table in the given order. */
+void cal_table_reorder (CalTable *self, const guint *rows);
 
 /* A flat table of the given rows, in that order. */
 CalTable *cal_table_select (CalTable *self, const guint *rows, guint n_rows);

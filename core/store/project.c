@@ -139,6 +139,17 @@ cal_project_close (CalProject *self)
   g_free (self);
 }
 
+gboolean
+cal_is_project (const char *path)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (CalProject) project = cal_project_open (path, CAL_PROJECT_READ, &error);
+
+  /* An empty file opens too, as a database in memory, which has no name. */
+  return project ? *sqlite3_db_filename (project->db, "main") != '\0'
+                 : g_error_matches (error, CAL_ERROR, CAL_ERROR_NEWER);
+}
+
 const char *
 cal_project_path (const CalProject *self)
 {

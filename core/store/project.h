@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalProject, cal_project_close)
 
 const char *cal_project_path (const CalProject *self);
 
+/* Whether PATH is a project of any version. */
+gboolean cal_is_project (const char *path);
+
 /* profile.caliper, in $CALIPER_DATABASES or else in the current directory. */
 char *cal_project_default_path (void);
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "collect/spec.h"
+#include "formats/writers.h"
+#include "store/selector.h"
+
+#define CAL_EXIT_ERROR 2
+#define CAL_EXIT_MEASUREMENT_ERROR 125 /* every other status is the program's */
+
+typedef struct CalCommand CalCommand;
+
+/* A command line, parsed. */
+typedef struct {
+  const CalCommand *command;
+  const CalMeasurement *measurement; /* if the command is one */
+  CalSettings *settings;
+  char **operands;
+  int n_operands;
+  gboolean after_dashes; /* the operands followed "--" */
+} CalInvocation;
+
+struct CalCommand {
+  const char *name;
+  const char *operands; /* for the usage line */
+  const char *summary;  /* pass it to gettext */
+  CalOptionGroup groups;
+  int min_operands, max_operands;
+  /* Returns the exit status; sets ERROR to have a message printed. */
+  int (*run) (CalInvocation *invocation, GError **error);
+};
+
+extern const CalCommand cal_measure_command, cal_report_command, cal_query_command,
+    cal_list_command, cal_info_command;
+
+/* Reads the options and operands of ARGV, whose first word is the command's name. */
+gboolean cal_invocation_parse (CalInvocation *self, int argc, char **argv, GError **error);
+
+void cal_print_help (const CalCommand *const *commands);
+void cal_print_command_help (const CalInvocation *invocation);
+
+/* The project that -d names, or the default one. */
+char *cal_invocation_project (const CalInvocation *self);
+
+/* The runs that operand INDEX names; the latest if there is no such operand. */
+CalSelection *cal_invocation_select (const CalInvocation *self, int index, CalProjectMode mode,
+                                     GError **error);
+
+/* Fails if what -o names cannot be written, or is a project. */
+gboolean cal_check_output (const CalInvocation *self, GError **error);
+
+/* These write in the chosen format, to the chosen file or to standard output. */
+gboolean cal_output_table (const CalInvocation *self, const CalTable *table, GError **error);
+gboolean cal_output_documents (const CalInvocation *self, GPtrArray *documents, GError **error);
+gboolean cal_output_report (const CalInvocation *self, GPtrArray *runs, GError **error);
+
+/* A line on standard error, after the program's name. */
+void cal_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
+void cal_say_diagnostics (const GArray *diagnostics);

@@ -1,0 +1,139 @@
+#include "analyze/calls.h"
+
+#include "analyze/columns.h"
+
+#include <glib/gi18n.h>
+
+enum {
+  CALLER,
+  CALLEE,
+  CALLER_ID,
+  CALLEE_ID,
+  FIRST_VALUE,
+};
+
+typedef struct {
+  CalId caller, callee;
+} Call;
+
+typedef struct {
+  guint n_metrics;
+  GArray *calls; /* Call */
+  GArray *costs; /* CalCost, at call * metrics + metric */
+  CalIndexMap ids;
+} Calls;
+
+static CalId
+intern_call (Calls *self, CalId caller, CalId callee)
+{
+  CalId id = cal_index_map_intern (&self->ids, caller, callee, self->calls->len);
+
+  if (id == self->calls->len) {
+    g_array_append_vals (self->calls, &(Call){ caller, callee }, 1);
+    g_array_set_size (self->costs, self->calls->len * self->n_metrics);
+  }
+  return id;
+}
+
+static void
+sum_calls (Calls *self, const CalStacks *stacks)
+{
+  /* A step is mostly reached by the same call as last time, which saves looking that up. */
+  typedef struct {
+    CalId caller_plus_one, call;
+  } Recent;
+  g_autofree Recent *recent = g_new0 (Recent, stacks->steps->len);
+
+  for (CalId node = 0; node < stacks->n_nodes; node++) {
+    CalId parent = stacks->nodes[node].parent;
+    CalId caller = parent == CAL_NONE
+                       ? CAL_NONE
+                       : cal_stacks_step (stacks, cal_stacks_last_step (stacks, parent))->function;
+
+    for (CalId step = stacks->nodes[node].step; step <= cal_stacks_last_step (stacks, node);
+         step++) {
+      CalId callee = cal_stacks_step (stacks, step)->function;
+
+      if (caller != CAL_NONE) {
+        if (recent[step].caller_plus_one != caller + 1)
+          recent[step] = (Recent){ caller + 1, intern_call (self, caller, callee) };
+        for (CalId metric = 0; metric < self->n_metrics; metric++)
+          cal_cost_add_subtree (
+              CAL_AT (self->costs, CalCost, recent[step].call * self->n_metrics + metric), stacks,
+              metric, node);
+      }
+      caller = callee;
+    }
+  }
+}
+
+CalTable *
+cal_view_calls (CalView *view)
+{
+  const CalNames *names = view->run->names;
+  CalTable *table = cal_table_new (view->run, "calls", _("Calls"));
+  g_autoptr (GArray) calls = g_array_new (FALSE, FALSE, sizeof (Call));
+  g_autoptr (GArray) costs = g_array_new (FALSE, TRUE, sizeof (CalCost));
+  Calls sums = { view->run->metrics->len, calls, costs };
+
+  cal_table_add_column (table, (CalColumn){ "caller", _("Caller"), CAL_COLUMN_FUNCTION });
+  cal_table_add_column (table, (CalColumn){ "callee", _("Callee"), CAL_COLUMN_FUNCTION });
+  cal_add_internal_column (table, "caller_id");
+  cal_add_internal_column (table, "callee_id");
+  for (CalId metric = 0; metric < sums.n_metrics; metric++)
+    cal_add_metric_column (table, CAL_SHOW_VALUE, view, metric);
+
+  sum_calls (&sums, view->stacks);
+  cal_index_map_clear (&sums.ids);
+  for (guint row = 0; row < calls->len; row++) {
+    const Call *call = CAL_AT (calls, Call, row);
+
+    cal_table_add_row (table, CAL_KEY (CAL_LEVEL_FUNCTION, call->callee));
+    cal_table_cell (table, row, CALLER)->text = cal_names_function (names, call->caller)->name;
+    cal_table_cell (table, row, CALLEE)->text = cal_names_function (names, call->callee)->name;
+    cal_table_cell (table, row, CALLER_ID)->number = call->caller;
+    cal_table_cell (table, row, CALLEE_ID)->number = call->callee;
+    for (CalId metric = 0; metric < sums.n_metrics; metric++)
+      cal_table_cell (table, row, FIRST_VALUE + metric)->number
+          = CAL_AT (costs, CalCost, row * sums.n_metrics + metric)->total;
+  }
+  return cal_heaviest_first (table, FIRST_VALUE);
+}
+
+static CalTable *
+neighbours (CalTable *calls, CalId function, guint own_column, guint other_column, CalTable *table)
+{
+  guint name = cal_add_column (table, CAL_SHOW_FUNCTION);
+
+  for (guint column = FIRST_VALUE; column < calls->n_columns; column++)
+    cal_table_add_column (table, calls->columns[column]);
+
+  guint module = cal_add_column (table, CAL_SHOW_MODULE);
+  for (guint call = 0; call < calls->n_rows; call++) {
+    if (cal_table_cell (calls, call, own_column)->number != function)
+      continue;
+
+    CalId other = cal_table_cell (calls, call, other_column)->number;
+    guint row = cal_table_add_row (table, CAL_KEY (CAL_LEVEL_FUNCTION, other));
+
+    cal_set_function (table, row, name, module, other);
+    for (guint column = FIRST_VALUE; column < calls->n_columns; column++)
+      *cal_table_cell (table, row, name + 1 + column - FIRST_VALUE)
+          = *cal_table_cell (calls, call, column);
+  }
+  return table;
+}
+
+CalTable *
+cal_calls_callers (CalTable *calls, CalId function)
+{
+  return neighbours (calls, function, CALLEE_ID, CALLER_ID,
+                     cal_table_new (calls->run, "callers", _("Callers")));
+}
+
+CalTable *
+cal_calls_callees (CalTable *calls, CalId function)
+{
+  return neighbours (calls, function, CALLER_ID, CALLEE_ID,
+                     cal_table_new (calls->run, "callees", _("Callees")));
+}

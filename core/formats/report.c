@@ -1,0 +1,257 @@
+#include "analyze/costs.h"
+#include "analyze/facts.h"
+#include "analyze/tree.h"
+#include "collect/measurement.h"
+#include "formats/report-parts.h"
+#include "model/error.h"
+#include "symbols/demangle.h"
+
+#include <glib/gi18n.h>
+
+guint
+cal_report_column (const CalReport *self, const CalTable *table, const char *id)
+{
+  return cal_table_find_column (table, id, CAL_AT (table->run->metrics, CalMetric, self->metric));
+}
+
+CalTable *
+cal_report_functions (CalReport *self)
+{
+  if (!self->functions)
+    self->functions = cal_view_costs (self->view, CAL_LEVEL_FUNCTION, 0);
+  return self->functions;
+}
+
+const char *
+cal_report_sort_column (const CalReport *self)
+{
+  return self->sort_key == CAL_SORT_TOTAL ? "total" : "self";
+}
+
+GArray *
+cal_report_cut (const CalReport *self, const CalTable *table, const char *id, CalOptionId option)
+{
+  CalCutoff cutoff = cal_settings_cutoff (self->settings, option);
+  guint column = cal_report_column (self, table, id);
+  guint own = cal_report_column (self, table, "self");
+  double percent = cal_view_total (self->view, self->metric) / 100.0;
+  gint64 shown = 0;
+  guint count = 0;
+
+  if (column == CAL_NONE)
+    column = own;
+
+  GArray *rows = cal_table_order (table, column, TRUE);
+  for (; count < rows->len; count++) {
+    guint row = g_array_index (rows, guint, count);
+
+    if (cal_table_is_absent (table, row, column)
+        || (count >= cutoff.minimum
+            && (cal_table_cell (table, row, column)->number < cutoff.percent * percent
+                || (cutoff.cumulative < 100 && shown >= cutoff.cumulative * percent))))
+      break;
+    shown += cal_table_cell (table, row, own)->number;
+  }
+  return g_array_set_size (rows, count);
+}
+
+char *
+cal_report_function_name (const CalReport *self, CalId function)
+{
+  const char *name = cal_names_function (cal_view_run (self->view)->names, function)->name;
+
+  return cal_settings_flag (self->settings, CAL_OPTION_FULL_NAMES) ? g_strdup (name)
+                                                                   : cal_shorten_name (name);
+}
+
+guint
+cal_report_add_headings (CalTable *table)
+{
+  return cal_table_add_column (table,
+                               (CalColumn){ "heading", "", .audience = CAL_AUDIENCE_INTERNAL });
+}
+
+/* Puts the running sum of the self column beside it. */
+static void
+add_cumulative (const CalReport *self, CalTable *table)
+{
+  guint own = cal_report_column (self, table, "self");
+  CalColumn column = table->columns[own];
+  gint64 sum = 0;
+
+  column.id = "cumulative";
+  column.title = _("Cumul.");
+  column.audience = CAL_AUDIENCE_PEOPLE;
+  column.share_only = TRUE;
+
+  guint last = cal_table_add_column (table, column);
+  for (guint row = 0; row < table->n_rows; row++)
+    cal_table_cell (table, row, last)->number = sum += cal_table_cell (table, row, own)->number;
+  column = table->columns[last];
+  memmove (&table->columns[own + 2], &table->columns[own + 1], (last - own - 1) * sizeof column);
+  table->columns[own + 1] = column;
+}
+
+static CalTable *
+summary (CalReport *self, CalLevel level, CalOptionId cutoff)
+{
+  g_autoptr (CalTable) all = level == CAL_LEVEL_FUNCTION
+                                 ? cal_table_ref (cal_report_functions (self))
+                                 : cal_view_costs (self->view, level, 0);
+  g_autoptr (GArray) rows = cal_report_cut (self, all, cal_report_sort_column (self), cutoff);
+  CalTable *table = cal_table_select (all, (const guint *)rows->data, rows->len);
+  guint hidden = all->n_rows - rows->len;
+
+  if (self->sort_key == CAL_SORT_NAME) {
+    g_autoptr (GArray) order = cal_table_order (table, 0, FALSE);
+
+    cal_table_reorder (table, (const guint *)order->data);
+  } else if (self->sort_key == CAL_SORT_SELF && table->n_rows > 1) {
+    add_cumulative (self, table);
+  }
+  if (hidden > 0)
+    table->note = cal_table_take (
+        table, g_strdup_printf (ngettext ("%'u more row is under the cutoff (--%s %s).",
+                                          "%'u more rows are under the cutoff (--%s %s).", hidden),
+                                hidden, cal_options[cutoff].name,
+                                cal_settings_text (self->settings, cutoff)));
+  return table;
+}
+
+static CalTable *
+tree (CalReport *self, gboolean bottom_up)
+{
+  CalCutoff cutoff = cal_settings_cutoff (self->settings, CAL_OPTION_CALLPATH_CUTOFF);
+  CalTreeRequest request = {
+    .metric = self->metric,
+    .bottom_up = bottom_up,
+    .fold_recursion = cal_settings_flag (self->settings, CAL_OPTION_FOLD_RECURSION),
+    .min_total = cal_view_total (self->view, self->metric) * cutoff.percent / 100,
+  };
+
+  return cal_view_tree (self->view, &request);
+}
+
+static void
+add_details (CalReport *self, GPtrArray *tables)
+{
+  gboolean all = cal_settings_has_choice (self->settings, CAL_OPTION_REPORT_DETAILS, "all");
+
+  if (all || cal_settings_has_choice (self->settings, CAL_OPTION_REPORT_DETAILS, "statement"))
+    g_ptr_array_add (tables, cal_report_lines (self));
+  if (all || cal_settings_has_choice (self->settings, CAL_OPTION_REPORT_DETAILS, "instruction"))
+    g_ptr_array_add (tables, cal_report_instructions (self));
+}
+
+static CalTable *
+make_table (CalReport *self, CalReportTable which)
+{
+  switch (which) {
+  case CAL_REPORT_FACTS:
+    return cal_run_facts (cal_view_run (self->view));
+  case CAL_REPORT_METRICS:
+    return cal_view_metrics (self->view);
+  case CAL_REPORT_PROCESS_TREE:
+    return cal_view_process_tree (self->view);
+  case CAL_REPORT_PROCESSES:
+    return summary (self, CAL_LEVEL_PROCESS, CAL_OPTION_PROCESS_CUTOFF);
+  case CAL_REPORT_THREADS:
+    return summary (self, CAL_LEVEL_THREAD, CAL_OPTION_PROCESS_CUTOFF);
+  case CAL_REPORT_MODULES:
+    return summary (self, CAL_LEVEL_MODULE, CAL_OPTION_SUMMARY_CUTOFF);
+  case CAL_REPORT_FILES:
+    return summary (self, CAL_LEVEL_FILE, CAL_OPTION_SUMMARY_CUTOFF);
+  case CAL_REPORT_FUNCTIONS:
+    return summary (self, CAL_LEVEL_FUNCTION, CAL_OPTION_SUMMARY_CUTOFF);
+  case CAL_REPORT_HOT_PATHS:
+    return cal_report_hot_paths (self);
+  case CAL_REPORT_CALL_GRAPH:
+    return cal_report_call_graph (self);
+  case CAL_REPORT_CALL_TREE:
+  case CAL_REPORT_CALLER_TREE:
+    return tree (self, which == CAL_REPORT_CALLER_TREE);
+  default:
+    return cal_run_diagnostics (cal_view_run (self->view));
+  }
+}
+
+static gboolean
+choose_sorting (CalReport *self, const CalRun *run, GError **error)
+{
+  const char *name;
+
+  cal_parse_sort_by (cal_settings_text (self->settings, CAL_OPTION_SORT_BY), &self->sort_key, &name,
+                     NULL);
+  self->metric = name ? cal_run_find_metric (run, name) : 0;
+  return self->metric != CAL_NONE
+         || cal_fail (error, CAL_ERROR_NOT_FOUND,
+                      _("--sort-by: the run has no metric “%s”"), name);
+}
+
+static const char *const *
+table_names (const CalRun *run, const CalSettings *settings)
+{
+  const CalMeasurement *measurement = cal_measurement_find (run->info->measurement);
+
+  if (cal_settings_is_set (settings, CAL_OPTION_TABLES))
+    return cal_settings_list (settings, CAL_OPTION_TABLES);
+  if (!measurement)
+    measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);
+  return (const char *const *)measurement->tables;
+}
+
+static char *
+describe_view (CalView *view)
+{
+  const GArray *filter = cal_view_filter (view);
+  g_autofree char *trust = cal_run_trust (cal_view_run (view), &(CalSeverity){ 0 });
+  g_autoptr (GString) terms = g_string_new (NULL);
+
+  for (guint i = 0; i < MIN (filter->len, 8); i++) {
+    g_autofree char *term = cal_term_describe (CAL_AT (filter, CalTerm, i), cal_view_run (view));
+
+    g_string_append_printf (terms, "%s%s", i ? "; " : "", term);
+  }
+  if (filter->len == 0)
+    return g_steal_pointer (&trust);
+  return g_strdup_printf (_("%s Filter: %s%s."), trust, terms->str, filter->len > 8 ? "; …" : "");
+}
+
+static CalDocument *
+new_document (CalView *view)
+{
+  CalRunInfo *info = cal_view_run (view)->info;
+  g_autoptr (GPtrArray) infos = g_ptr_array_new ();
+  CalDocument *document = cal_document_new (cal_run_title (info));
+
+  g_ptr_array_add (infos, info);
+  document->header = cal_runs_table (infos);
+  document->lead = describe_view (view);
+  return document;
+}
+
+CalDocument *
+cal_report (CalRun *run, const CalSettings *settings, GError **error)
+{
+  CalFormat format = cal_settings_number (settings, CAL_OPTION_FORMAT);
+  CalReport report = { .settings = settings,
+                       .for_scripts = format == CAL_FORMAT_CSV || format == CAL_FORMAT_JSON };
+  g_autoptr (GArray) filter = cal_filter_from_settings (settings, run, error);
+
+  if (!filter || !choose_sorting (&report, run, error))
+    return NULL;
+
+  g_autoptr (CalView) view = report.view = cal_view_new (run, filter);
+  CalDocument *document = new_document (view);
+
+  for (const char *const *name = table_names (run, settings); *name; name++) {
+    CalReportTable which = cal_parse_choice (*name, cal_report_table_names, NULL);
+
+    if (which == CAL_REPORT_DETAILS)
+      add_details (&report, document->tables);
+    else
+      g_ptr_array_add (document->tables, make_table (&report, which));
+  }
+  g_clear_pointer (&report.functions, cal_table_unref);
+  return document;
+}
