@@ -4,6 +4,8 @@
 #include "formats/writers.h"
 #include "store/selector.h"
 
+#include <stdio.h>
+
 #define CAL_EXIT_ERROR 2
 #define CAL_EXIT_MEASUREMENT_ERROR 125 /* every other status is the program's */
 
