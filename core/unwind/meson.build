@@ -1,1 +1,2 @@
-core_sources += files()
+core_sources += files('arm64.c', 'cfi.c', 'expression.c', 'unwind.c', 'x86-64.c')
+core_private_dependencies += [dependency('libdw'), dependency('libelf')]

@@ -1,0 +1,373 @@
+#include "collect/collector.h"
+
+#include "collect/channel.h"
+#include "collect/family.h"
+#include "collect/keeper.h"
+#include "collect/launch.h"
+#include "model/error.h"
+#include "pmu-event.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define PROGRESS_INTERVAL (100 * CAL_MILLISECOND)
+#define LONGEST_MESSAGE 65536
+
+static const CalSourceType *const source_types[] = { &cal_cpu_clock_source };
+
+typedef enum {
+  WAKE_SOURCE,
+  WAKE_SIGNAL,
+  WAKE_CHANNEL,
+} Wake;
+
+typedef struct {
+  const CalSourceType *type;
+  gpointer state;
+} Source;
+
+typedef struct {
+  CalRecording recording;
+  CalLaunch launch;
+  CalFamily family;
+  GArray *sources;
+  CalRunWriter *writer;
+  struct rlimit old_files;
+
+  int channel;
+  GString *inbox;
+  gint64 next_progress;
+
+  gboolean root_ended, killing, done;
+} Collector;
+
+void
+cal_outcome_clear (CalOutcome *self)
+{
+  g_clear_pointer (&self->project, g_free);
+  g_clear_pointer (&self->rescue_cause, g_free);
+}
+
+static void
+source_clear (gpointer data)
+{
+  Source *source = data;
+
+  source->type->free (source->state);
+}
+
+static void
+collector_clear (Collector *self)
+{
+  CalRecording *recording = &self->recording;
+
+  g_clear_pointer (&self->writer, cal_run_writer_free);
+  g_clear_pointer (&self->sources, g_array_unref);
+  cal_launch_clear (&self->launch);
+  cal_family_clear (&self->family);
+  if (!recording->run)
+    return;
+  setrlimit (RLIMIT_NOFILE, &self->old_files);
+  cal_stacks_free (recording->stacks);
+  cal_tracker_free (recording->tracker);
+  cal_images_free (recording->images);
+  cal_run_unref (recording->run);
+  close (recording->epoll);
+  g_string_free (self->inbox, TRUE);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Collector, collector_clear)
+
+static void
+describe_run (CalRunInfo *info, const CalSpec *spec, const char *directory)
+{
+  g_autofree char *command = cal_format_command ((const char *const *)spec->argv);
+  g_autofree char *specification = cal_spec_to_text (spec);
+  g_autofree char *processor = cal_proc_processor ();
+  struct utsname machine;
+
+  uname (&machine);
+  cal_set_text (&info->name, cal_settings_text (spec->settings, CAL_OPTION_NAME));
+  cal_set_text (&info->measurement, spec->measurement->name);
+  cal_set_text (&info->command, command);
+  cal_set_text (&info->directory, directory);
+  cal_set_text (&info->specification, specification);
+  cal_set_text (&info->host, machine.nodename);
+  cal_set_text (&info->kernel, machine.release);
+  cal_set_text (&info->architecture, machine.machine);
+  cal_set_text (&info->processor, processor);
+  info->cpus = sysconf (_SC_NPROCESSORS_ONLN);
+  info->started = g_get_real_time () * CAL_MICROSECOND;
+  info->status = CAL_RUN_RUNNING;
+}
+
+static gboolean
+watch (Collector *self, int fd, Wake wake)
+{
+  struct epoll_event event = { EPOLLIN, { .u64 = wake } };
+
+  return epoll_ctl (self->recording.epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+static gboolean
+begin_recording (Collector *self, const CalSpec *spec, GError **error)
+{
+  CalRecording *recording = &self->recording;
+
+  /* Each CPU and each mapped file takes descriptors. */
+  getrlimit (RLIMIT_NOFILE, &self->old_files);
+  setrlimit (RLIMIT_NOFILE, &(struct rlimit){ self->old_files.rlim_max, self->old_files.rlim_max });
+
+  recording->spec = spec;
+  recording->pid = self->launch.pid;
+  recording->run = cal_run_new ();
+  recording->images = cal_images_new (recording->run);
+  recording->tracker = cal_tracker_new (recording->run, recording->images);
+  recording->stacks = cal_stacks_new (recording->run);
+  self->inbox = g_string_new (NULL);
+  describe_run (recording->run->info, spec, self->launch.directory);
+  cal_launch_diagnose (&self->launch, recording->run->diagnostics);
+
+  recording->epoll = epoll_create1 (EPOLL_CLOEXEC);
+  if (recording->epoll < 0 || !watch (self, self->family.signals, WAKE_SIGNAL))
+    return cal_fail (error, CAL_ERROR_FAILED, _("Cannot start a process: %s"), g_strerror (errno));
+  return self->channel < 0 || watch (self, self->channel, WAKE_CHANNEL)
+         || cal_fail (error, CAL_ERROR_USAGE,
+                      _("Cannot use descriptor %d for control: %s"), self->channel,
+                         g_strerror (errno));
+}
+
+static gboolean
+open_sources (Collector *self, GError **error)
+{
+  self->sources = g_array_new (FALSE, FALSE, sizeof (Source));
+  g_array_set_clear_func (self->sources, source_clear);
+
+  for (char **name = self->recording.spec->measurement->sources; *name; name++) {
+    Source source = { 0 };
+
+    for (guint i = 0; i < G_N_ELEMENTS (source_types); i++)
+      if (g_str_equal (source_types[i]->name, *name))
+        source.type = source_types[i];
+    if (!source.type)
+      return cal_fail (error, CAL_ERROR_USAGE, _("There is no data source “%s”"), *name);
+    if (!(source.state = source.type->open (&self->recording, error)))
+      return FALSE;
+    g_array_append_val (self->sources, source);
+  }
+  return TRUE;
+}
+
+#define FOR_EACH_SOURCE(self, call)                                                                \
+  for (guint each = 0; each < (self)->sources->len; each++)                                        \
+  CAL_AT ((self)->sources, Source, each)->type->call (CAL_AT ((self)->sources, Source, each)->state)
+
+static void
+tell (const Collector *self, CalMessage message)
+{
+  if (self->channel >= 0)
+    cal_message_send (self->channel, &message);
+}
+
+static void
+reap (Collector *self)
+{
+  CalRecording *recording = &self->recording;
+  CalRunInfo *info = recording->run->info;
+  int pid, status;
+
+  while ((pid = cal_family_reap (&self->family, &status))) {
+    /* The process's last exec may still be in a ring. */
+    FOR_EACH_SOURCE (self, collect);
+    cal_tracker_set_status (recording->tracker, pid, status);
+    if (pid == recording->pid && !self->root_ended) {
+      cal_split_status (status, &info->exit_code, &info->exit_signal);
+      self->root_ended = TRUE;
+    }
+  }
+
+  if (self->killing)
+    self->done |= !cal_family_signal_children (&self->family, SIGKILL);
+  else if (self->root_ended)
+    self->done |= !cal_settings_flag (recording->spec->settings, CAL_OPTION_WAIT_FOR_CHILDREN)
+                  || !cal_family_signal_children (&self->family, 0);
+}
+
+static void
+handle_signal (Collector *self, const struct signalfd_siginfo *signal)
+{
+  /* The terminal signals the whole process group, as does a program that signals this process. */
+  gboolean program_has_it = signal->ssi_code == SI_KERNEL
+                            || cal_tracker_has_process (self->recording.tracker, signal->ssi_pid);
+
+  if (signal->ssi_signo == SIGCHLD) {
+    reap (self);
+    return;
+  }
+  if (self->root_ended) {
+    self->done |= !self->killing && (signal->ssi_code == SI_KERNEL || !program_has_it);
+    return;
+  }
+
+  /* A terminal that hangs up signals only its session's leader. */
+  gboolean hangup = signal->ssi_signo == SIGHUP;
+  if (!program_has_it || (hangup && signal->ssi_code == SI_KERNEL && getsid (0) == getpid ()))
+    kill (self->recording.pid, signal->ssi_signo);
+  self->done |= hangup && !self->killing;
+}
+
+static void
+read_signals (Collector *self)
+{
+  struct signalfd_siginfo signal;
+
+  while (read (self->family.signals, &signal, sizeof signal) == sizeof signal)
+    handle_signal (self, &signal);
+}
+
+static void
+read_channel (Collector *self)
+{
+  char bytes[256];
+  ssize_t size = recv (self->channel, bytes, sizeof bytes, MSG_DONTWAIT);
+
+  if (size < 0 && (errno == EAGAIN || errno == EINTR))
+    return;
+  if (size <= 0 || self->inbox->len > LONGEST_MESSAGE) {
+    epoll_ctl (self->recording.epoll, EPOLL_CTL_DEL, self->channel, NULL);
+    self->done |= !self->killing;
+    return;
+  }
+
+  g_string_append_len (self->inbox, bytes, size);
+  for (char *end; (end = memchr (self->inbox->str, '\n', self->inbox->len));) {
+    g_auto (CalMessage) message = { 0 };
+
+    *end = '\0';
+    if (cal_message_parse (self->inbox->str, &message, NULL)) {
+      self->killing |= message.type == CAL_MESSAGE_KILL;
+      self->done |= message.type == CAL_MESSAGE_STOP && !self->killing;
+    }
+    g_string_erase (self->inbox, 0, end + 1 - self->inbox->str);
+  }
+  if (self->killing)
+    reap (self);
+}
+
+static void
+report_progress (Collector *self)
+{
+  const CalRunInfo *info = self->recording.run->info;
+
+  if (info->wall < self->next_progress)
+    return;
+  self->next_progress = info->wall + PROGRESS_INTERVAL;
+  tell (self, (CalMessage){ CAL_MESSAGE_PROGRESS, .elapsed = info->wall, .samples = info->samples,
+                            .lost = info->lost });
+}
+
+static void
+record (Collector *self)
+{
+  CalRecording *recording = &self->recording;
+
+  while (!self->done) {
+    struct epoll_event events[64];
+    int n = epoll_wait (recording->epoll, events, G_N_ELEMENTS (events),
+                        PROGRESS_INTERVAL / CAL_MILLISECOND);
+    gint64 now = cal_pmu_now ();
+
+    g_mutex_lock (&recording->lock);
+    recording->run->info->wall = now - recording->origin;
+    FOR_EACH_SOURCE (self, collect);
+    for (int i = 0; i < n; i++) {
+      if (events[i].data.u64 == WAKE_SIGNAL)
+        read_signals (self);
+      else if (events[i].data.u64 == WAKE_CHANNEL)
+        read_channel (self);
+    }
+    cal_tracker_poll_statuses (recording->tracker);
+    report_progress (self);
+    g_mutex_unlock (&recording->lock);
+  }
+}
+
+static void
+end_recording (Collector *self)
+{
+  CalRecording *recording = &self->recording;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recording->lock);
+  CalRunInfo *info = recording->run->info;
+
+  tell (self, (CalMessage){ CAL_MESSAGE_FINISHING });
+  FOR_EACH_SOURCE (self, stop);
+  reap (self);
+  cal_tracker_poll_statuses (recording->tracker);
+
+  CalUsage usage = cal_family_usage (&self->family);
+  info->user = usage.user;
+  info->system = usage.system;
+
+  /* What happened while the sources stopped is part of the run. */
+  const GArray *times = recording->run->samples.time;
+  for (guint i = 0; i < times->len; i++)
+    info->wall = MAX (info->wall, g_array_index (times, gint64, i));
+  FOR_EACH_SOURCE (self, finish);
+}
+
+static void
+fill_outcome (const Collector *self, CalOutcome *outcome)
+{
+  const CalRunInfo *info = self->recording.run->info;
+  const GError *cause = cal_run_writer_rescue_cause (self->writer);
+
+  *outcome = (CalOutcome){
+    .project = g_strdup (cal_run_writer_path (self->writer)),
+    .run_id = cal_run_writer_id (self->writer),
+    .rescue_cause = cause ? g_strdup (cause->message) : NULL,
+    .left_running = self->root_ended ? CAL_ABSENT : self->recording.pid,
+  };
+  if (self->root_ended)
+    outcome->exit_status
+        = info->exit_code != CAL_ABSENT ? info->exit_code : 128 + info->exit_signal;
+}
+
+gboolean
+cal_collect (const CalSpec *spec, const char *project, int channel, CalOutcome *outcome,
+             GError **error)
+{
+  g_auto (Collector) self = { .channel = channel };
+  CalRecording *recording = &self.recording;
+
+  if (!cal_launch_prepare (&self.launch, spec, channel, error)
+      || !cal_family_init (&self.family, self.launch.pid, error)
+      || !begin_recording (&self, spec, error) || !open_sources (&self, error)
+      || !(self.writer = cal_run_writer_new (project, recording->run, error)))
+    return FALSE;
+
+  recording->origin = cal_pmu_now ();
+  cal_tracker_start (recording->tracker, recording->pid, self.launch.path, recording->origin);
+  if (!cal_launch_release (&self.launch, error)) {
+    cal_run_writer_abandon (self.writer);
+    return FALSE;
+  }
+
+  /* The program's files are opened before anything else takes time. */
+  FOR_EACH_SOURCE (&self, collect);
+  tell (&self,
+        (CalMessage){ CAL_MESSAGE_STARTED, cal_run_writer_id (self.writer), recording->pid });
+
+  CalKeeper *keeper = cal_keeper_start (recording, self.writer);
+  record (&self);
+  end_recording (&self);
+  if (!cal_keeper_finish (keeper, error))
+    return FALSE;
+  fill_outcome (&self, outcome);
+  return TRUE;
+}

@@ -1,0 +1,348 @@
+#include "collect/cpu-clock.h"
+
+#include "collect/source.h"
+#include "model/error.h"
+#include "pmu-event.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+/* Samples the CPU clock of a program and all that it starts, with three perf events. Forks, execs
+ * and mappings have rings of their own, where large samples cannot crowd them out, and so have the
+ * threads' final times, which the kernel writes from any CPU. */
+
+#define KB ((gsize)1024)
+#define SIDEBAND_RING (256 * KB)
+#define TIMES_RING (128 * KB)
+#define LARGEST_RING (16384 * KB)
+
+/* How long the collector may be kept from running before samples are lost. */
+#define RING_DURATION (100 * CAL_MILLISECOND)
+
+/* The kernel lifts a throttle at the next tick. */
+#define LONGEST_THROTTLE (10 * CAL_MILLISECOND)
+
+typedef struct {
+  CalRecording *recording;
+  CalPmuStream *stream;
+  CalPmuEvent *samples, *sideband, *times;
+  CalId metric;
+  gsize stack_size;
+  GArray *accounts;
+  GArray *throttled_at; /* guint64 for each CPU */
+  gint64 stolen;
+  CalClockReport report;
+} CpuClock;
+
+gsize
+cal_cpu_clock_wanted_ring (gint64 period, gsize stack_size)
+{
+  gsize needed = (stack_size + KB / 2) * MAX (RING_DURATION / period, 8);
+
+  return MIN ((gsize)1 << g_bit_storage (needed - 1), LARGEST_RING);
+}
+
+/* The small rings make do with less before the samples have to. */
+gsize
+cal_cpu_clock_affordable_ring (gsize wanted)
+{
+  return cal_pmu_affordable_ring (wanted, SIDEBAND_RING / 2);
+}
+
+static void
+add_sample (CpuClock *self, const CalPmuRecord *record)
+{
+  const CalPmuSample *sample = &record->sample;
+  CalRecording *recording = self->recording;
+  CalTask task = cal_tracker_task (recording->tracker, record);
+  CalRegisters registers;
+  CalThreadState state = { task.thread, task.space, sample->callchain, sample->n_callchain };
+
+  if (sample->registers) {
+    cal_registers_from_perf (&registers, CAL_NATIVE_ARCH, sample->registers);
+    state.registers = &registers;
+    state.is_foreign = sample->abi != PERF_SAMPLE_REGS_ABI_64;
+    state.stack
+        = (CalMemory){ registers.values[CAL_NATIVE_ARCH->sp], sample->stack, sample->stack_size };
+    state.filled_room = sample->stack_size == sample->stack_room;
+  }
+  cal_run_add_sample (recording->run, (CalSample){
+                                          .time = (gint64)record->time - recording->origin,
+                                          .weight = sample->period,
+                                          .stack = cal_stacks_add (recording->stacks, &state),
+                                          .thread = task.thread,
+                                          .cpu = record->cpu,
+                                          .metric = self->metric,
+                                      });
+  cal_accounts_find (self->accounts, task)->sampled += sample->period;
+  recording->run->info->samples++;
+}
+
+static void
+note_throttle (CpuClock *self, const CalPmuRecord *record)
+{
+  if (record->cpu >= self->throttled_at->len)
+    g_array_set_size (self->throttled_at, record->cpu + 1);
+
+  guint64 *since = CAL_AT (self->throttled_at, guint64, record->cpu);
+  if (record->type == PERF_RECORD_THROTTLE) {
+    self->report.throttles++;
+    *since = record->time;
+  } else if (*since) {
+    self->report.facts.dropped += MIN (record->time - *since, LONGEST_THROTTLE);
+    *since = 0;
+  }
+}
+
+static void
+on_sample_record (const CalPmuRecord *record, gpointer data)
+{
+  CpuClock *self = data;
+
+  if (record->type == PERF_RECORD_SAMPLE)
+    add_sample (self, record);
+  else if (record->type == PERF_RECORD_LOST)
+    self->recording->run->info->lost += record->count;
+  else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+    note_throttle (self, record);
+}
+
+static CalAccount *
+account_of (CpuClock *self, const CalPmuRecord *record)
+{
+  return cal_accounts_find (self->accounts, cal_tracker_task (self->recording->tracker, record));
+}
+
+static void
+on_sideband_record (const CalPmuRecord *record, gpointer data)
+{
+  CpuClock *self = data;
+
+  cal_tracker_apply (self->recording->tracker, record);
+}
+
+static void
+on_time_record (const CalPmuRecord *record, gpointer data)
+{
+  if (record->type == PERF_RECORD_READ)
+    account_of (data, record)->clocked = record->count;
+}
+
+static CalPmuRequest
+new_request (CpuClock *self, guint64 config, CalPmuHandler handler, gsize ring_size)
+{
+  return (CalPmuRequest){
+    .attr = {
+      .type = PERF_TYPE_SOFTWARE,
+      .config = config,
+      .disabled = TRUE,
+      .enable_on_exec = TRUE,
+      .inherit = TRUE,
+      .exclude_kernel = TRUE,
+      .exclude_hv = TRUE,
+    },
+    .per_cpu = TRUE,
+    .ring_size = ring_size,
+    .handler = handler,
+    .data = self,
+  };
+}
+
+static CalPmuRequest
+sample_request (CpuClock *self)
+{
+  CalPmuRequest request
+      = new_request (self, PERF_COUNT_SW_CPU_CLOCK, on_sample_record,
+                     cal_cpu_clock_affordable_ring (self->report.wanted_ring_size));
+
+  request.least_ring_size = MAX (4 * self->stack_size, 128 * KB);
+  request.attr.sample_period = self->report.facts.period;
+  request.attr.sample_type = PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  request.attr.sample_regs_user = CAL_NATIVE_ARCH->perf_mask;
+  request.attr.sample_stack_user = self->stack_size;
+  if (self->report.facts.kernel_sampled) {
+    request.attr.exclude_kernel = FALSE;
+    request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    request.attr.exclude_callchain_user = TRUE;
+  }
+  return request;
+}
+
+/* On failure, errno says why. */
+static gboolean
+open_events (CpuClock *self, CalPmuRequest *samples)
+{
+  gsize small = samples->ring_size / 8;
+  int pid = self->recording->pid;
+  CalPmuRequest sideband
+      = new_request (self, PERF_COUNT_SW_DUMMY, on_sideband_record,
+                     samples->ring_size < self->report.wanted_ring_size ? MIN (small, SIDEBAND_RING)
+                                                                        : SIDEBAND_RING);
+  CalPmuRequest times = new_request (self, PERF_COUNT_SW_TASK_CLOCK, on_time_record,
+                                     MIN (sideband.ring_size, TIMES_RING));
+
+  sideband.attr.mmap = sideband.attr.mmap2 = sideband.attr.task = TRUE;
+  sideband.attr.comm = sideband.attr.comm_exec = TRUE;
+  sideband.urgent = TRUE;
+  sideband.least_ring_size = 16 * KB;
+  times.attr.inherit_stat = TRUE;
+  times.per_cpu = FALSE;
+
+  self->stream = cal_pmu_stream_new (self->recording->epoll);
+  return (self->samples = cal_pmu_stream_open (self->stream, samples, pid))
+         && (self->sideband = cal_pmu_stream_open (self->stream, &sideband, pid))
+         && (self->times = cal_pmu_stream_open (self->stream, &times, pid));
+}
+
+/* Other profilers can hold some of the user's locked memory, and only trying tells. */
+static int
+open_within_limits (CpuClock *self)
+{
+  CalPmuRequest samples = sample_request (self);
+
+  while (!open_events (self, &samples)) {
+    int failure = errno;
+
+    g_clear_pointer (&self->stream, cal_pmu_stream_free);
+    if (failure != ENOBUFS || samples.ring_size <= 2 * self->stack_size)
+      return failure;
+    samples.ring_size /= 2;
+  }
+  self->report.ring_size = cal_pmu_event_ring_size (self->samples);
+  return 0;
+}
+
+static void
+cpu_clock_free (gpointer state)
+{
+  CpuClock *self = state;
+
+  g_clear_pointer (&self->stream, cal_pmu_stream_free);
+  g_array_unref (self->accounts);
+  g_array_unref (self->throttled_at);
+  g_free (self);
+}
+
+static gpointer
+cpu_clock_open (CalRecording *recording, GError **error)
+{
+  CpuClock *self = g_new0 (CpuClock, 1);
+  CalClockReport *report = &self->report;
+  gint64 period = cal_settings_number (recording->spec->settings, CAL_OPTION_SAMPLING_SPEC);
+
+  self->recording = recording;
+  self->stack_size = cal_settings_number (recording->spec->settings, CAL_OPTION_STACK_SIZE) * KB;
+  self->stack_size = MIN (self->stack_size, 63 * KB);
+  self->accounts = cal_accounts_new ();
+  self->throttled_at = g_array_new (FALSE, TRUE, sizeof (guint64));
+  self->stolen = -cal_proc_stolen_time ();
+  report->kernel_failure = cal_pmu_probe (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE);
+  report->wanted_ring_size = cal_cpu_clock_wanted_ring (period, self->stack_size);
+  report->facts.period = period;
+  report->facts.n_timers = sysconf (_SC_NPROCESSORS_ONLN);
+  report->facts.kernel_sampled = report->kernel_failure == 0;
+
+  int failure = open_within_limits (self);
+  if (failure) {
+    g_auto (CalPmuRefusal) refusal = cal_pmu_explain (failure, FALSE);
+
+    cal_fail (error, CAL_ERROR_DENIED,
+              _("The kernel does not allow profiling. %s %s"), refusal.cause, refusal.remedy);
+    cpu_clock_free (self);
+    return NULL;
+  }
+  self->metric
+      = cal_run_add_metric (recording->run, "cpu", CAL_UNIT_NANOSECONDS, CAL_METRIC_TIMER, period);
+  return self;
+}
+
+static void
+cpu_clock_collect (gpointer state)
+{
+  cal_pmu_stream_drain (((CpuClock *)state)->stream);
+}
+
+/* The kernel reports a thread's time when it ends, and not at all for the first thread. */
+static void
+clock_remaining_threads (CpuClock *self)
+{
+  const CalRun *run = self->recording->run;
+  CalAccount *first = cal_accounts_find (self->accounts, (CalTask){ 0 });
+
+  first->clocked = cal_pmu_event_own_count (self->times);
+  for (guint i = 1; i < run->threads->len; i++) {
+    const CalThread *thread = CAL_AT (run->threads, CalThread, i);
+    CalPmuRecord record = {
+      .pid = CAL_AT (run->processes, CalProcess, thread->process)->pid,
+      .tid = thread->tid,
+    };
+    gint64 time = thread->end == CAL_ABSENT ? cal_proc_thread_time (record.pid, record.tid) : 0;
+
+    if (time > 0)
+      account_of (self, &record)->clocked = time;
+  }
+}
+
+static void
+cpu_clock_stop (gpointer state)
+{
+  CpuClock *self = state;
+  int pid = self->recording->pid;
+
+  cal_pmu_stream_stop (self->stream);
+  account_of (self, &(CalPmuRecord){ .pid = pid, .tid = pid });
+  clock_remaining_threads (self);
+  self->stolen += cal_proc_stolen_time ();
+}
+
+/* The mean, weighted by time, over the tasks that ran for less than a few periods. */
+static gint64
+short_task_time (const CpuClock *self)
+{
+  double sum = 0, squares = 0;
+
+  for (guint i = 0; i < self->accounts->len; i++) {
+    gint64 time = CAL_AT (self->accounts, CalAccount, i)->clocked;
+
+    if (time < 10 * self->report.facts.period) {
+      sum += time;
+      squares += (double)time * time;
+    }
+  }
+  return sum > 0 ? squares / sum : self->report.facts.period;
+}
+
+static void
+cpu_clock_finish (gpointer state)
+{
+  CpuClock *self = state;
+  CalRun *run = self->recording->run;
+  CalClockReport *report = &self->report;
+  CalTimeFacts *facts = &report->facts;
+
+  run->info->lost = cal_pmu_event_lost (self->samples);
+  facts->dropped += run->info->lost * facts->period;
+  facts->system = run->info->system;
+  facts->total = run->info->user + run->info->system;
+
+  /* The kernel's totals omit children that nobody waited for. The clock has them, but it also runs
+   * while a hypervisor has the CPU, and that time is known only to the nearest 10 ms. */
+  gint64 clocked = cal_pmu_event_count (self->times) - self->stolen - 10 * CAL_MILLISECOND;
+  if (clocked > facts->total + facts->total / 20 + 50 * CAL_MILLISECOND) {
+    facts->system += clocked - facts->total;
+    run->info->user = run->info->system = CAL_ABSENT;
+  }
+  facts->total = MAX (facts->total, clocked);
+
+  report->unsampled = cal_unsampled_split (self->accounts, facts);
+  report->short_task_time = short_task_time (self);
+  report->lost_sideband = cal_pmu_event_lost (self->sideband);
+  cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);
+  cal_cpu_clock_diagnose (run, report);
+  cal_stacks_diagnose (self->recording->stacks, self->stack_size);
+}
+
+const CalSourceType cal_cpu_clock_source = {
+  "cpu-clock", cpu_clock_open, cpu_clock_collect, cpu_clock_stop, cpu_clock_finish, cpu_clock_free,
+};

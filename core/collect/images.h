@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/run.h"
+#include "pmu-record.h"
+#include "unwind/cfi.h"
+
+/* The code that processes map. A file is opened as soon as it is mapped, before it can be deleted
+ * or replaced, and is read once however many processes use it. It becomes a module of the run
+ * when a frame first lies in it. Use these with the run's lock held. */
+typedef struct CalImages CalImages;
+typedef struct CalImage CalImage;
+
+typedef enum {
+  CAL_ROLE_PROGRAM,
+  CAL_ROLE_LOADER,
+  CAL_ROLE_LIBRARY,
+} CalImageRole;
+
+/* What the namer needs besides the CalModule. */
+typedef struct {
+  int fd; /* borrowed for as long as the CalImages live; or -1 */
+  gint64 pid;
+} CalModuleOrigin;
+
+CalImages *cal_images_new (CalRun *run);
+void cal_images_free (CalImages *self);
+
+/* A reference to the image that a mapping record tells of; NULL if it is not a file or the vdso. */
+CalImage *cal_images_open (CalImages *self, const CalPmuRecord *record, CalImageRole role);
+
+/* A reference to a new image for the code that a process has outside any file. */
+CalImage *cal_images_new_anonymous (CalImages *self, gint64 pid);
+
+CalModuleOrigin cal_images_origin (const CalImages *self, CalId module);
+
+CalImage *cal_image_ref (CalImage *self);
+void cal_image_unref (CalImage *self);
+
+/* These add the image to the run. The tables are NULL if it cannot be read as ELF. */
+CalId cal_image_module (CalImage *self);
+CalCfi *cal_image_cfi (CalImage *self);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "collect/spec.h"
+
+/* Starts a program in two steps, so that it runs only once it can be measured. */
+typedef struct {
+  int pid;
+  char *path;      /* of the program, absolute */
+  char *directory; /* that it starts in */
+  int gate;        /* -1 once it is released */
+} CalLaunch;
+
+/* Finds the program, and forks a child that waits. The child has this process's signals, limits
+ * and descriptors as they are now, PRIVATE_FD apart. Call it with no other thread running. */
+gboolean cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError **error);
+
+/* Lets the child exec, and returns when it has. */
+gboolean cal_launch_release (CalLaunch *self, GError **error);
+
+/* Ends a child that was never released. */
+void cal_launch_clear (CalLaunch *self);
+
+/* Adds a diagnostic if the kernel will refuse to measure this program. */
+void cal_launch_diagnose (const CalLaunch *self, GArray *diagnostics);

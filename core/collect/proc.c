@@ -1,0 +1,149 @@
+#include "collect/proc.h"
+
+#include "model/units.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The first version of the kernel's struct pidfd_info, which older headers lack. */
+typedef struct {
+  guint64 mask;
+  guint64 cgroup;
+  guint32 ids[11];
+  gint32 exit_status;
+} PidfdInfo;
+
+#define GET_PIDFD_INFO _IOWR (0xFF, 11, PidfdInfo)
+#define PIDFD_HAS_EXIT (1U << 3)
+
+static char *read_file (gsize *size, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+static char *
+read_file (gsize *size, const char *format, ...)
+{
+  va_list arguments;
+  char *text = NULL;
+
+  va_start (arguments, format);
+  g_autofree char *path = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  g_file_get_contents (path, &text, size, NULL);
+  return text;
+}
+
+/* The number after the Nth space. */
+static gint64
+field (const char *text, guint n)
+{
+  while (text && n-- > 0)
+    text = strchr (text + 1, ' ');
+  return text ? g_ascii_strtoll (text, NULL, 10) : 0;
+}
+
+static gint64
+from_ticks (gint64 ticks)
+{
+  return ticks * (CAL_SECOND / sysconf (_SC_CLK_TCK));
+}
+
+GArray *
+cal_proc_list (void)
+{
+  GArray *list = g_array_new (FALSE, FALSE, sizeof (CalProcEntry));
+  g_autoptr (GDir) entries = g_dir_open ("/proc", 0, NULL);
+
+  for (const char *name; entries && (name = g_dir_read_name (entries));) {
+    g_autofree char *text
+        = g_ascii_isdigit (*name) ? read_file (NULL, "/proc/%s/stat", name) : NULL;
+    const char *rest = text ? strrchr (text, ')') : NULL; /* the name can hold anything */
+
+    if (rest) {
+      CalProcEntry entry = {
+        .pid = field (text, 0),
+        .ppid = field (rest, 2),
+        .usage.user = from_ticks (field (rest, 12) + field (rest, 14)),
+        .usage.system = from_ticks (field (rest, 13) + field (rest, 15)),
+      };
+      g_array_append_val (list, entry);
+    }
+  }
+  return list;
+}
+
+char *
+cal_proc_command (int pid, const char *executable)
+{
+  gsize size = 0;
+  g_autofree char *words = read_file (&size, "/proc/%d/cmdline", pid);
+  g_autofree char *link = g_strdup_printf ("/proc/%d/exe", pid);
+  g_autofree char *running = size > 0 ? g_file_read_link (link, NULL) : NULL;
+
+  if (!running || g_strcmp0 (running, executable) != 0)
+    return NULL;
+
+  g_autoptr (GPtrArray) argv = g_ptr_array_new ();
+  for (char *word = words; word < words + size; word += strlen (word) + 1)
+    g_ptr_array_add (argv, word);
+  g_ptr_array_add (argv, NULL);
+  return cal_format_command ((const char *const *)argv->pdata);
+}
+
+gint64
+cal_proc_thread_time (int pid, int tid)
+{
+  g_autofree char *text = read_file (NULL, "/proc/%d/task/%d/schedstat", pid, tid);
+
+  return text ? field (text, 0) : CAL_ABSENT;
+}
+
+gint64
+cal_proc_stolen_time (void)
+{
+  g_autofree char *text = read_file (NULL, "/proc/stat");
+
+  return from_ticks (field (text, 9)); /* two spaces follow "cpu" */
+}
+
+/* The file is slow to read whole on a large machine. */
+char *
+cal_proc_processor (void)
+{
+  FILE *file = fopen ("/proc/cpuinfo", "re");
+  char line[256], *model = NULL;
+
+  if (!file)
+    return NULL;
+  while (!model && fgets (line, sizeof line, file))
+    if (g_str_has_prefix (line, "model name") && strchr (line, ':'))
+      model = g_strdup (g_strstrip (strchr (line, ':') + 1));
+  fclose (file);
+  return model;
+}
+
+int
+cal_proc_watch (int pid)
+{
+  int fd = syscall (SYS_pidfd_open, pid, 0);
+  struct rlimit limit;
+
+  /* The mapped files have the better claim to descriptors. */
+  if (fd >= 0 && getrlimit (RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd > limit.rlim_cur / 2)
+    close (g_steal_fd (&fd));
+  return fd;
+}
+
+CalExitState
+cal_proc_exit_status (int watch, int *status)
+{
+  PidfdInfo info = { .mask = PIDFD_HAS_EXIT };
+
+  if (ioctl (watch, GET_PIDFD_INFO, &info) != 0)
+    return CAL_EXIT_UNTOLD;
+  *status = info.exit_status;
+  return info.mask & PIDFD_HAS_EXIT ? CAL_EXIT_KNOWN : CAL_EXIT_NOT_YET;
+}

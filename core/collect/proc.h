@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/types.h"
+
+/* What /proc and the kernel tell of other processes. A process can go at any moment, so each of
+ * these can come back empty. */
+
+typedef struct {
+  gint64 user, system; /* nanoseconds */
+} CalUsage;
+
+typedef struct {
+  int pid, ppid;
+  CalUsage usage; /* with that of the children it has waited for */
+} CalProcEntry;
+
+/* A CalProcEntry for every process on the machine. */
+GArray *cal_proc_list (void);
+
+/* The command line of PID, provided that it still runs EXECUTABLE; else NULL. */
+char *cal_proc_command (int pid, const char *executable);
+
+/* The CPU time of a live thread, or CAL_ABSENT. */
+gint64 cal_proc_thread_time (int pid, int tid);
+
+/* The time that a hypervisor has taken from all CPUs since boot. */
+gint64 cal_proc_stolen_time (void);
+
+/* The CPU's model, or NULL. */
+char *cal_proc_processor (void);
+
+/* A descriptor for cal_proc_exit_status(), or -1. */
+int cal_proc_watch (int pid);
+
+typedef enum {
+  CAL_EXIT_KNOWN,
+  CAL_EXIT_NOT_YET, /* until its parent has waited for it */
+  CAL_EXIT_UNTOLD,  /* before Linux 6.15 */
+} CalExitState;
+
+/* STATUS is as wait() gives it. */
+CalExitState cal_proc_exit_status (int watch, int *status);

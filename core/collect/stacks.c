@@ -1,0 +1,249 @@
+#include "collect/stacks.h"
+
+#include <glib/gi18n.h>
+
+#define N_RECENT 16
+#define LARGEST_COPY (63 * 1024)
+
+typedef enum {
+  CUT_TOO_DEEP,
+  CUT_UNREADABLE,
+  CUT_NO_TABLE,
+  CUT_UNKNOWN_CODE,
+  CUT_FOREIGN,
+  N_CUTS,
+  NOT_CUT = N_CUTS,
+} Cut;
+
+typedef struct {
+  CalId frame, node;
+} Step;
+
+struct CalStacks {
+  CalRun *run;
+  GPtrArray *rules; /* of each frame, once it has been asked for */
+
+  /* The stack being built, innermost first. */
+  CalId *frames;
+  guint n_frames, capacity;
+  CalAddressSpace *space;
+  const CalMapping *mapping; /* of the last frame */
+
+  /* A thread's stack mostly starts like its last one, which saves looking up those nodes. */
+  GArray *recent[N_RECENT]; /* Step, outermost first */
+
+  gint64 n_stacks, n_cut[N_CUTS];
+  GArray *no_table; /* gint64: how many stacks each module cut */
+};
+
+CalStacks *
+cal_stacks_new (CalRun *run)
+{
+  CalStacks *self = g_new0 (CalStacks, 1);
+
+  self->run = run;
+  self->rules = g_ptr_array_new ();
+  self->no_table = g_array_new (FALSE, TRUE, sizeof (gint64));
+  for (guint i = 0; i < N_RECENT; i++)
+    self->recent[i] = g_array_new (FALSE, TRUE, sizeof (Step));
+  return self;
+}
+
+void
+cal_stacks_free (CalStacks *self)
+{
+  for (guint i = 0; i < N_RECENT; i++)
+    g_array_unref (self->recent[i]);
+  g_array_unref (self->no_table);
+  g_ptr_array_unref (self->rules);
+  g_free (self->frames);
+  g_free (self);
+}
+
+static inline void
+push (CalStacks *self, CalId frame)
+{
+  if (G_UNLIKELY (self->n_frames == self->capacity)) {
+    self->capacity = self->capacity * 2 + 256;
+    self->frames = g_renew (CalId, self->frames, self->capacity);
+  }
+  self->frames[self->n_frames++] = frame;
+}
+
+static const CalRule *
+visit_frame (guint64 address, gboolean is_caller, gpointer data)
+{
+  CalStacks *self = data;
+  const CalMapping *mapping = self->mapping;
+
+  if (!mapping || address < mapping->start || address >= mapping->end)
+    mapping = self->space ? cal_address_space_find (self->space, address) : NULL;
+  if (!mapping) {
+    if (self->n_frames == 0)
+      push (self, cal_run_add_frame (self->run, CAL_NO_MODULE, address));
+    return NULL;
+  }
+  self->mapping = mapping;
+  address -= mapping->bias;
+
+  CalId frame = cal_run_add_frame (self->run, mapping->module, address);
+  if (frame >= self->rules->len)
+    g_ptr_array_set_size (self->rules, frame + 1024);
+
+  const CalRule *rule = self->rules->pdata[frame];
+  if (!rule) {
+    rule = mapping->cfi ? cal_cfi_find_rule (mapping->cfi, address) : &cal_frame_pointer_rule;
+    self->rules->pdata[frame] = (gpointer)rule;
+  }
+  if (is_caller && cal_rule_is_signal (rule))
+    frame = cal_run_add_frame (self->run, mapping->module, address + 1);
+  push (self, frame);
+  return rule;
+}
+
+static void
+push_kernel_frames (CalStacks *self, const CalThreadState *state)
+{
+  for (guint i = 0; i < state->n_kernel; i++)
+    if (state->kernel[i] < (guint64)PERF_CONTEXT_MAX)
+      push (self, cal_run_add_frame (self->run, CAL_KERNEL_MODULE,
+                                     state->kernel[i] - (self->n_frames > 0)));
+}
+
+static void
+blame_module (CalStacks *self)
+{
+  CalId module = self->mapping ? self->mapping->module : CAL_NO_MODULE;
+
+  if (module >= self->no_table->len)
+    g_array_set_size (self->no_table, module + 1);
+  g_array_index (self->no_table, gint64, module)++;
+}
+
+static Cut
+push_user_frames (CalStacks *self, const CalThreadState *state)
+{
+  if (!state->registers)
+    return CUT_UNREADABLE;
+  if (state->is_foreign) {
+    visit_frame (state->registers->values[CAL_PC], FALSE, self);
+    return CUT_FOREIGN;
+  }
+
+  switch (cal_unwind (CAL_NATIVE_ARCH, state->registers, &state->stack, visit_frame, self)) {
+  case CAL_UNWIND_COMPLETE:
+    return NOT_CUT;
+  case CAL_UNWIND_END_OF_COPY:
+    return state->filled_room ? CUT_TOO_DEEP : CUT_UNREADABLE;
+  case CAL_UNWIND_UNKNOWN_CODE:
+    return CUT_UNKNOWN_CODE;
+  default:
+    blame_module (self);
+    return CUT_NO_TABLE;
+  }
+}
+
+static CalId
+intern_stack (CalStacks *self, GArray *recent)
+{
+  guint shared = 0, depth = self->n_frames;
+
+  while (shared < MIN (depth, recent->len)
+         && CAL_AT (recent, Step, shared)->frame == self->frames[depth - 1 - shared])
+    shared++;
+
+  CalId node = shared > 0 ? CAL_AT (recent, Step, shared - 1)->node : CAL_NONE;
+  g_array_set_size (recent, depth);
+  for (guint i = shared; i < depth; i++) {
+    CalId frame = self->frames[depth - 1 - i];
+
+    node = cal_run_add_node (self->run, node, frame);
+    *CAL_AT (recent, Step, i) = (Step){ frame, node };
+  }
+  return node;
+}
+
+CalId
+cal_stacks_add (CalStacks *self, const CalThreadState *state)
+{
+  self->n_frames = 0;
+  self->space = state->space;
+  self->mapping = NULL;
+  self->n_stacks++;
+  push_kernel_frames (self, state);
+
+  Cut cut = push_user_frames (self, state);
+  if (cut != NOT_CUT) {
+    push (self, CAL_FRAME_TRUNCATED);
+    self->n_cut[cut]++;
+    self->run->info->truncated++;
+  }
+  return intern_stack (self, self->recent[state->thread % N_RECENT]);
+}
+
+static const char *
+most_blamed_module (const CalStacks *self)
+{
+  const gint64 *counts = (const gint64 *)self->no_table->data;
+  CalId most = 0;
+
+  for (CalId module = 1; module < self->no_table->len; module++)
+    if (counts[module] > counts[most])
+      most = module;
+  return CAL_AT (self->run->modules, CalModule, most)->name;
+}
+
+static void
+diagnose_cut (CalStacks *self, Cut cut, gsize stack_size)
+{
+  GArray *diagnostics = self->run->diagnostics;
+  g_autofree char *share = cal_format_share (self->n_cut[cut], self->n_stacks);
+  CalSeverity severity
+      = self->n_cut[cut] * 20 > self->n_stacks ? CAL_SEVERITY_WARNING : CAL_SEVERITY_NOTE;
+
+  switch (cut) {
+  case CUT_TOO_DEEP:
+    cal_diagnostics_add (diagnostics, "stack-too-deep", severity,
+                         stack_size < LARGEST_COPY
+                         ? _("Measure again with --stack-size 63.")
+                         : _("The kernel copies no more. Self times are right; totals of the outer functions are too low."),
+                              _("%s of the stacks are cut short, because they are deeper than the %u KB that a sample copies."),
+                                 share, (guint)(stack_size / 1024));
+    break;
+  case CUT_UNREADABLE:
+    cal_diagnostics_add (
+        diagnostics, "stack-unreadable", severity,
+        _("Self times are right. For whole stacks, keep large arrays that are only partly used off the stack."),
+           _("%s of the stacks are cut short, because the kernel could not copy them: a page was not in memory, or the thread was on another stack or in an exec."),
+              share);
+    break;
+  case CUT_NO_TABLE:
+    cal_diagnostics_add (
+        diagnostics, "no-unwind-table", severity,
+        _("Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer."),
+           _("%s of the stacks are cut short in code that has no usable unwind table or frame pointer, most of them in %s."),
+              share, most_blamed_module (self));
+    break;
+  case CUT_UNKNOWN_CODE:
+    cal_diagnostics_add (
+        diagnostics, "stack-unknown-code", severity,
+        _("Self times are right. Assembly code and coroutines need unwind tables that mark where their stacks end."),
+           _("%s of the stacks are cut short at an address that is in no known code."), share);
+    break;
+  default:
+    cal_diagnostics_add (
+        diagnostics, "stack-32-bit", severity,
+        _("Build the program for 64 bits to see its callers."),
+           _("%s of the samples have no callers, because they are in a 32-bit program."), share);
+    break;
+  }
+}
+
+void
+cal_stacks_diagnose (CalStacks *self, gsize stack_size)
+{
+  /* A few cut stacks are normal, and the run's facts count them all. */
+  for (Cut cut = 0; cut < N_CUTS; cut++)
+    if (self->n_cut[cut] >= 3 && self->n_cut[cut] * 200 >= self->n_stacks)
+      diagnose_cut (self, cut, stack_size);
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "collect/address-space.h"
+
+/* Turns registers and a stack copy into one of the run's stacks, and counts those that are cut.
+ * Use it with the run's lock held. */
+typedef struct CalStacks CalStacks;
+
+typedef struct {
+  CalId thread;
+  CalAddressSpace *space; /* or NULL */
+  const guint64 *kernel;  /* a perf callchain, innermost first */
+  guint n_kernel;
+  CalRegisters *registers; /* in user mode; used up. NULL if there are none */
+  gboolean is_foreign;     /* of the registers, only the program counter can be used */
+  CalMemory stack;
+  gboolean filled_room; /* the copy stopped at its size limit, and not at the end of memory */
+} CalThreadState;
+
+CalStacks *cal_stacks_new (CalRun *run);
+void cal_stacks_free (CalStacks *self);
+
+/* Call it once for each sample. */
+CalId cal_stacks_add (CalStacks *self, const CalThreadState *state);
+
+/* Adds a diagnostic for each cause of many cut stacks. STACK_SIZE is the limit on a copy. */
+void cal_stacks_diagnose (CalStacks *self, gsize stack_size);

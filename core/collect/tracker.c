@@ -1,0 +1,373 @@
+#include "collect/tracker.h"
+
+#include "collect/proc.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The kernel sets the command line after it has mapped the program, the loader and the vdso. */
+#define COMMAND_ATTEMPTS 6
+
+/* Processes and threads are kept after their end, until their number is used again: an exit status
+ * and a last count arrive later. */
+typedef struct {
+  CalId id;
+  CalAddressSpace *space;
+  CalImage *anonymous;
+  GQueue threads; /* the live ones */
+  CalImageRole next_role;
+  guint command_attempts;
+  int watch; /* see cal_proc_watch() */
+} Process;
+
+typedef struct {
+  CalId id, first_id;
+  Process *process; /* NULL once it has ended */
+  GList link;
+} Thread;
+
+typedef struct {
+  CalId process;
+  int watch;
+} PendingStatus;
+
+struct CalTracker {
+  CalRun *run;
+  CalImages *images;
+  gint64 origin;
+  GHashTable *processes, *threads;
+  GArray *pending;   /* PendingStatus */
+  Process *launched; /* until its first exec */
+};
+
+static void
+drop_memory (Process *process)
+{
+  g_clear_pointer (&process->space, cal_address_space_free);
+  g_clear_pointer (&process->anonymous, cal_image_unref);
+}
+
+static void
+process_free (gpointer data)
+{
+  Process *process = data;
+
+  drop_memory (process);
+  if (process->watch >= 0)
+    close (process->watch);
+  g_free (process);
+}
+
+static void
+pending_clear (gpointer pending)
+{
+  close (((PendingStatus *)pending)->watch);
+}
+
+CalTracker *
+cal_tracker_new (CalRun *run, CalImages *images)
+{
+  CalTracker *self = g_new0 (CalTracker, 1);
+
+  self->run = run;
+  self->images = images;
+  self->processes = g_hash_table_new_full (NULL, NULL, NULL, process_free);
+  self->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->pending = g_array_new (FALSE, FALSE, sizeof (PendingStatus));
+  g_array_set_clear_func (self->pending, pending_clear);
+  return self;
+}
+
+void
+cal_tracker_free (CalTracker *self)
+{
+  g_hash_table_unref (self->threads);
+  g_hash_table_unref (self->processes);
+  g_array_unref (self->pending);
+  g_free (self);
+}
+
+static gpointer
+find (GHashTable *table, guint32 number)
+{
+  return g_hash_table_lookup (table, GUINT_TO_POINTER (number));
+}
+
+static CalProcess *
+process_entry (const CalTracker *self, CalId id)
+{
+  return CAL_AT (self->run->processes, CalProcess, id);
+}
+
+static CalThread *
+thread_entry (const CalTracker *self, const Thread *thread)
+{
+  return CAL_AT (self->run->threads, CalThread, thread->id);
+}
+
+static void
+end_thread (CalTracker *self, Thread *thread, gint64 time)
+{
+  thread_entry (self, thread)->end = time;
+  g_queue_unlink (&thread->process->threads, &thread->link);
+  thread->process = NULL;
+}
+
+static void
+end_image (CalTracker *self, Process *process, gint64 time)
+{
+  while (process->threads.head)
+    end_thread (self, process->threads.head->data, time);
+  process_entry (self, process->id)->end = time;
+  drop_memory (process);
+}
+
+static Thread *
+add_thread (CalTracker *self, Process *process, guint32 tid, const char *name, gint64 time)
+{
+  Thread *old = find (self->threads, tid);
+  Thread *thread = g_new0 (Thread, 1);
+
+  if (old && old->process)
+    end_thread (self, old, CAL_ABSENT);
+  thread->id = thread->first_id = cal_run_add_thread (self->run, tid, process->id, name);
+  thread->process = process;
+  thread->link.data = thread;
+  thread_entry (self, thread)->start = time;
+  g_queue_push_tail_link (&process->threads, &thread->link);
+  g_hash_table_insert (self->threads, GUINT_TO_POINTER (tid), thread);
+  return thread;
+}
+
+static Process *
+add_process (CalTracker *self, guint32 pid, const Process *parent, const char *name, gint64 time)
+{
+  Process *old = find (self->processes, pid);
+  Process *process = g_new0 (Process, 1);
+
+  if (old && old->space)
+    end_image (self, old, CAL_ABSENT);
+  process->id
+      = cal_run_add_process (self->run, pid, parent ? parent->id : CAL_NONE, CAL_ORIGIN_FORK, name);
+  process->space
+      = parent && parent->space ? cal_address_space_copy (parent->space) : cal_address_space_new ();
+  process->next_role = CAL_ROLE_LIBRARY;
+  process->watch = cal_proc_watch (pid);
+
+  CalProcess *entry = process_entry (self, process->id);
+  entry->start = time;
+  if (parent) {
+    const CalProcess *original = process_entry (self, parent->id);
+
+    entry->ppid = original->pid;
+    entry->executable = g_strdup (original->executable);
+    entry->command = g_strdup (original->command);
+  }
+  g_hash_table_insert (self->processes, GUINT_TO_POINTER (pid), process);
+  return process;
+}
+
+void
+cal_tracker_start (CalTracker *self, int pid, const char *path, gint64 origin)
+{
+  g_autofree char *name = g_path_get_basename (path);
+
+  self->origin = origin;
+  self->launched = add_process (self, pid, NULL, name, 0);
+  add_thread (self, self->launched, pid, name, 0);
+
+  CalProcess *entry = process_entry (self, self->launched->id);
+  entry->origin = CAL_ORIGIN_START;
+  entry->ppid = getpid ();
+  cal_set_text (&entry->executable, path);
+  cal_set_text (&entry->command, self->run->info->command);
+}
+
+static Process *
+need_process (CalTracker *self, guint32 pid)
+{
+  Process *process = find (self->processes, pid);
+
+  return process && process->space ? process
+                                   : add_process (self, pid, NULL, "[unknown]", CAL_ABSENT);
+}
+
+static Thread *
+need_thread (CalTracker *self, const CalPmuRecord *record)
+{
+  Thread *thread = find (self->threads, record->tid);
+
+  if (thread)
+    return thread;
+
+  Process *process = need_process (self, record->pid);
+  return add_thread (self, process, record->tid, process_entry (self, process->id)->name,
+                     CAL_ABSENT);
+}
+
+static void
+read_command (CalTracker *self, Process *process)
+{
+  CalProcess *entry = process_entry (self, process->id);
+  g_autofree char *command = cal_proc_command (entry->pid, entry->executable);
+
+  cal_set_text (&entry->command, command);
+  process->command_attempts = command ? 0 : process->command_attempts - 1;
+}
+
+CalTask
+cal_tracker_task (CalTracker *self, const CalPmuRecord *record)
+{
+  Thread *thread = need_thread (self, record);
+  Process *process = thread->process;
+
+  if (process && process->command_attempts > 0 && process->next_role == CAL_ROLE_LIBRARY)
+    read_command (self, process);
+  return (CalTask){ thread->id, thread->first_id, process ? process->space : NULL };
+}
+
+static void
+apply_fork (CalTracker *self, const CalPmuRecord *record, gint64 time)
+{
+  const Thread *creator = find (self->threads, record->parent.tid);
+  const char *name = creator ? thread_entry (self, creator)->name : "[unknown]";
+  Process *process = record->pid == record->tid ? add_process (
+                         self, record->pid, find (self->processes, record->parent.pid), name, time)
+                                                : need_process (self, record->pid);
+
+  add_thread (self, process, record->tid, name, time);
+}
+
+static void
+apply_exec (CalTracker *self, const CalPmuRecord *record, gint64 time)
+{
+  Process *process = need_process (self, record->pid);
+
+  process->next_role = CAL_ROLE_PROGRAM;
+  if (process == g_steal_pointer (&self->launched))
+    return;
+
+  /* The other threads have ended by now, and the one that is left takes the process's number. */
+  const Thread *survivor = g_queue_peek_head (&process->threads);
+  CalId first_id = survivor ? survivor->first_id : CAL_NONE;
+  CalId before = process->id;
+
+  end_image (self, process, time);
+  process->id = cal_run_add_process (self->run, record->pid, before, CAL_ORIGIN_EXEC, record->name);
+  process->space = cal_address_space_new ();
+  process->command_attempts = COMMAND_ATTEMPTS;
+  process_entry (self, process->id)->ppid = process_entry (self, before)->ppid;
+  process_entry (self, process->id)->start = time;
+
+  Thread *thread = add_thread (self, process, record->tid, record->name, time);
+  thread->first_id = MIN (thread->id, first_id);
+}
+
+static void
+apply_exit (CalTracker *self, const CalPmuRecord *record, gint64 time)
+{
+  Thread *thread = find (self->threads, record->tid);
+  Process *process = thread ? thread->process : NULL;
+
+  if (!process)
+    return;
+  end_thread (self, thread, time);
+  if (process->threads.length > 0)
+    return;
+  end_image (self, process, time);
+  if (process->watch >= 0)
+    g_array_append_vals (self->pending,
+                         &(PendingStatus){ process->id, g_steal_fd (&process->watch) }, 1);
+}
+
+static void
+apply_mapping (CalTracker *self, const CalPmuRecord *record)
+{
+  const CalPmuMapping *mapping = &record->mapping;
+  Process *process = need_process (self, record->pid);
+  CalImage *image = cal_images_open (self->images, record, process->next_role);
+
+  if (!image) {
+    if (!process->anonymous)
+      process->anonymous = cal_images_new_anonymous (self->images, record->pid);
+    cal_address_space_map (process->space, mapping->start, mapping->size, process->anonymous,
+                           mapping->start);
+    return;
+  }
+  cal_address_space_map (process->space, mapping->start, mapping->size, image, mapping->offset);
+  cal_image_unref (image);
+
+  /* An exec maps the program, then its loader if it has one, then the vdso. */
+  CalProcess *entry = process_entry (self, process->id);
+  if (process->next_role == CAL_ROLE_PROGRAM)
+    cal_set_text (&entry->executable, mapping->path);
+  if (process->next_role != CAL_ROLE_LIBRARY)
+    process->next_role++;
+  if (process->command_attempts > 0)
+    read_command (self, process);
+}
+
+void
+cal_tracker_apply (CalTracker *self, const CalPmuRecord *record)
+{
+  gint64 time = (gint64)record->time - self->origin;
+
+  if (record->type == PERF_RECORD_FORK) {
+    apply_fork (self, record, time);
+  } else if (record->type == PERF_RECORD_EXIT) {
+    apply_exit (self, record, time);
+  } else if (record->type == PERF_RECORD_MMAP2) {
+    apply_mapping (self, record);
+  } else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+    apply_exec (self, record, time);
+  } else if (record->type == PERF_RECORD_COMM) {
+    const Thread *thread = need_thread (self, record);
+
+    cal_set_text (&thread_entry (self, thread)->name, record->name);
+  }
+}
+
+gboolean
+cal_tracker_has_process (const CalTracker *self, int pid)
+{
+  return find (self->processes, pid) != NULL;
+}
+
+void
+cal_split_status (int status, gint64 *exit_code, gint64 *exit_signal)
+{
+  *exit_code = WIFEXITED (status) ? WEXITSTATUS (status) : CAL_ABSENT;
+  *exit_signal = WIFSIGNALED (status) ? WTERMSIG (status) : CAL_ABSENT;
+}
+
+static void
+set_status (CalTracker *self, CalId id, int status)
+{
+  CalProcess *entry = process_entry (self, id);
+
+  cal_split_status (status, &entry->exit_code, &entry->exit_signal);
+}
+
+void
+cal_tracker_set_status (CalTracker *self, int pid, int status)
+{
+  const Process *process = find (self->processes, pid);
+
+  if (process)
+    set_status (self, process->id, status);
+}
+
+void
+cal_tracker_poll_statuses (CalTracker *self)
+{
+  for (guint i = self->pending->len; i-- > 0;) {
+    const PendingStatus *pending = CAL_AT (self->pending, PendingStatus, i);
+    int status;
+    CalExitState state = cal_proc_exit_status (pending->watch, &status);
+
+    if (state == CAL_EXIT_KNOWN)
+      set_status (self, pending->process, status);
+    if (state != CAL_EXIT_NOT_YET)
+      g_array_remove_index_fast (self->pending, i);
+  }
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "collect/address-space.h"
+
+/* Follows processes, threads and mappings, and enters them in the run. Records must come in the
+ * order of their times. Use it with the run's lock held. */
+typedef struct CalTracker CalTracker;
+
+typedef struct {
+  CalId thread;
+  CalId first_thread;     /* an exec starts a new CalThread; this is the task's first one */
+  CalAddressSpace *space; /* NULL once its process has ended */
+} CalTask;
+
+CalTracker *cal_tracker_new (CalRun *run, CalImages *images);
+void cal_tracker_free (CalTracker *self);
+
+/* Enters the launched program, which is about to exec. ORIGIN is the run's start on the clock of
+ * the records. */
+void cal_tracker_start (CalTracker *self, int pid, const char *path, gint64 origin);
+
+/* Takes in a FORK, EXIT, COMM or MMAP2 record, and ignores others. */
+void cal_tracker_apply (CalTracker *self, const CalPmuRecord *record);
+
+/* The task that a record is about, which is entered now if its start was missed. */
+CalTask cal_tracker_task (CalTracker *self, const CalPmuRecord *record);
+
+/* Whether PID is, or last was, one of the run's processes. */
+gboolean cal_tracker_has_process (const CalTracker *self, int pid);
+
+/* STATUS is as wait() gives it. */
+void cal_tracker_set_status (CalTracker *self, int pid, int status);
+
+/* Asks the kernel how the processes ended that others have waited for. */
+void cal_tracker_poll_statuses (CalTracker *self);
+
+/* Splits a status from wait() into the two fields that the model has. */
+void cal_split_status (int status, gint64 *exit_code, gint64 *exit_signal);

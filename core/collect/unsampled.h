@@ -1,0 +1,36 @@
+#pragma once
+
+#include "collect/tracker.h"
+
+/* Accounts for the CPU time that no sample saw, so that a metric's total is the kernel's. */
+
+typedef struct {
+  CalId thread;   /* the task's latest CalThread */
+  gint64 sampled; /* the weight of its samples */
+  gint64 clocked; /* its time on a CPU, or 0 if that is not known */
+} CalAccount;
+
+typedef struct {
+  gint64 total, system; /* the kernel's figures for the whole run */
+  gint64 dropped;       /* the weight of the samples that were lost or throttled */
+  gint64 period;
+  guint n_timers; /* each task has this many, and each can end with a period unfinished */
+  gboolean kernel_sampled;
+} CalTimeFacts;
+
+typedef struct {
+  gint64 in_kernel, too_short, lost;
+  gint64 unexplained; /* the part of LOST that the kernel did not report as such */
+} CalUnsampled;
+
+/* An empty array of CalAccount. */
+GArray *cal_accounts_new (void);
+
+/* It is good until the next call. */
+CalAccount *cal_accounts_find (GArray *accounts, CalTask task);
+
+CalUnsampled cal_unsampled_split (const GArray *accounts, const CalTimeFacts *facts);
+
+/* Adds samples without a time, sharing each kind among the threads that it can have come from. */
+void cal_unsampled_add (CalRun *run, CalId metric, const GArray *accounts,
+                        const CalTimeFacts *facts, const CalUnsampled *unsampled);

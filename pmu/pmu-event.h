@@ -1,0 +1,34 @@
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+
+/* Opening perf events, and what this machine allows. Any thread. */
+
+/* A descriptor that closes on exec, or -1 with errno set. */
+int cal_pmu_open (const struct perf_event_attr *attr, int pid, int cpu);
+
+/* Tries a generic event on this process. Returns 0 or an errno. */
+int cal_pmu_probe (guint32 type, guint64 config, gboolean with_kernel);
+
+/* Why an event did not open, and what would help, as translated sentences. */
+typedef struct {
+  char *cause, *remedy;
+} CalPmuRefusal;
+
+CalPmuRefusal cal_pmu_explain (int failure, gboolean with_kernel);
+void cal_pmu_refusal_clear (CalPmuRefusal *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CalPmuRefusal, cal_pmu_refusal_clear)
+
+/* The number in a file of /proc/sys/kernel, or FALLBACK. */
+gint64 cal_pmu_setting (const char *name, gint64 fallback);
+
+/* The numbers (int) of the CPUs that are online. */
+GArray *cal_pmu_online_cpus (void);
+
+/* The largest ring, up to WANTED, that this process may lock for each CPU while leaving RESERVED
+ * bytes a CPU for others, if the user has no more of them. */
+gsize cal_pmu_affordable_ring (gsize wanted, gsize reserved);
+
+/* Nanoseconds on the clock that stamps the records. */
+gint64 cal_pmu_now (void);

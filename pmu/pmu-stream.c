@@ -1,0 +1,289 @@
+#include "pmu-stream.h"
+
+#include "pmu-event.h"
+#include "pmu-ring.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+typedef struct {
+  CalPmuEvent *event;
+  int fd;
+  int holder; /* see open_held(); or -1 */
+  CalPmuRing ring;
+  CalPmuRecord next;
+  gsize next_size;
+} Queue;
+
+struct CalPmuEvent {
+  CalPmuRequest request;
+  Queue *queues;
+  guint n_queues;
+  guint64 lost; /* as far as records have told */
+};
+
+struct CalPmuStream {
+  int epoll;
+  GArray *cpus;
+  GPtrArray *events;
+  GPtrArray *ready; /* the queues that have a record due */
+};
+
+typedef struct {
+  guint64 count, lost;
+} Reading;
+
+static void
+close_queues (CalPmuEvent *self)
+{
+  for (guint i = 0; i < self->n_queues; i++) {
+    Queue *queue = &self->queues[i];
+
+    cal_pmu_ring_unmap (&queue->ring);
+    if (queue->fd >= 0)
+      close (queue->fd);
+    if (queue->holder >= 0)
+      close (queue->holder);
+  }
+  self->n_queues = 0;
+}
+
+static void
+event_free (gpointer data)
+{
+  CalPmuEvent *self = data;
+
+  close_queues (self);
+  g_free (self->queues);
+  g_free (self);
+}
+
+CalPmuStream *
+cal_pmu_stream_new (int epoll)
+{
+  CalPmuStream *self = g_new0 (CalPmuStream, 1);
+
+  self->epoll = epoll;
+  self->cpus = cal_pmu_online_cpus ();
+  self->events = g_ptr_array_new_with_free_func (event_free);
+  self->ready = g_ptr_array_new ();
+  return self;
+}
+
+void
+cal_pmu_stream_free (CalPmuStream *self)
+{
+  g_array_unref (self->cpus);
+  g_ptr_array_unref (self->events);
+  g_ptr_array_unref (self->ready);
+  g_free (self);
+}
+
+static int
+map_ring (Queue *queue, int fd)
+{
+  if (cal_pmu_ring_map (&queue->ring, fd, queue->event->request.ring_size))
+    return 0;
+  return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
+}
+
+/* The kernel maps no ring for an inherited event that is on any CPU, but lets it write to the ring
+ * of a twin that is not inherited. That twin also keeps the kernel from trading the task's events
+ * with its children's at a context switch, which can mix up their counts. */
+static int
+open_held (Queue *queue, int pid)
+{
+  struct perf_event_attr twin = queue->event->request.attr;
+
+  twin.inherit = twin.inherit_stat = FALSE;
+  queue->holder = cal_pmu_open (&twin, pid, -1);
+  if (queue->holder < 0)
+    return errno;
+
+  int failure = map_ring (queue, queue->holder);
+  if (failure)
+    return failure;
+  return ioctl (queue->fd, PERF_EVENT_IOC_SET_OUTPUT, queue->holder) == 0 ? 0 : errno;
+}
+
+/* Returns 0 or an errno. */
+static int
+open_queues (CalPmuStream *self, CalPmuEvent *event, int pid)
+{
+  CalPmuRequest *request = &event->request;
+  guint wanted = request->per_cpu ? self->cpus->len : 1;
+
+  request->attr.wakeup_watermark = request->urgent ? 1 : request->ring_size / 4;
+  while (event->n_queues < wanted) {
+    int cpu = request->per_cpu ? g_array_index (self->cpus, int, event->n_queues) : -1;
+    Queue *queue = &event->queues[event->n_queues++];
+
+    *queue = (Queue){ event, cal_pmu_open (&request->attr, pid, cpu), -1 };
+    if (queue->fd < 0)
+      return errno;
+
+    int failure = request->per_cpu ? map_ring (queue, queue->fd) : open_held (queue, pid);
+    if (failure)
+      return failure;
+
+    /* Edge-triggered, because an event whose tasks have ended stays ready for ever. */
+    if (epoll_ctl (self->epoll, EPOLL_CTL_ADD, queue->fd,
+                   &(struct epoll_event){ EPOLLIN | EPOLLET })
+        < 0)
+      return errno;
+  }
+  return 0;
+}
+
+CalPmuEvent *
+cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
+{
+  CalPmuEvent *event = g_new0 (CalPmuEvent, 1);
+  struct perf_event_attr *attr = &event->request.attr;
+  gsize *ring_size = &event->request.ring_size;
+  int failure;
+
+  event->request = *request;
+  event->queues = g_new0 (Queue, self->cpus->len);
+  attr->use_clockid = attr->watermark = attr->sample_id_all = TRUE;
+  attr->clockid = CLOCK_MONOTONIC;
+  attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  attr->read_format = CAL_PMU_FORMAT_LOST;
+  *ring_size = MAX (*ring_size, (gsize)getpagesize ());
+
+  while ((failure = open_queues (self, event, pid))) {
+    close_queues (event);
+    if (failure == EINVAL && attr->read_format) {
+      attr->read_format = 0;
+    } else if (failure == ENOBUFS
+               && *ring_size > MAX (request->least_ring_size, (gsize)getpagesize ())) {
+      *ring_size /= 2;
+    } else {
+      event_free (event);
+      errno = failure;
+      return NULL;
+    }
+  }
+  g_ptr_array_add (self->events, event);
+  return event;
+}
+
+/* Decodes the queue's oldest record, and tells whether it is due. */
+static gboolean
+load_next (Queue *queue, guint64 cutoff)
+{
+  const struct perf_event_header *header;
+
+  while ((header = cal_pmu_ring_peek (&queue->ring))) {
+    queue->next_size = header->size;
+    if (cal_pmu_decode (&queue->event->request.attr, header, &queue->next))
+      return queue->next.time <= cutoff;
+    queue->event->lost++;
+    cal_pmu_ring_consume (&queue->ring, queue->next_size);
+  }
+  return FALSE;
+}
+
+static void
+drain_until (CalPmuStream *self, guint64 cutoff)
+{
+  for (guint i = 0; i < self->events->len; i++) {
+    CalPmuEvent *event = self->events->pdata[i];
+
+    for (Queue *queue = event->queues; queue < event->queues + event->n_queues; queue++) {
+      cal_pmu_ring_refresh (&queue->ring);
+      if (load_next (queue, cutoff))
+        g_ptr_array_add (self->ready, queue);
+    }
+  }
+
+  while (self->ready->len > 0) {
+    Queue **ready = (Queue **)self->ready->pdata;
+    guint first = 0;
+
+    for (guint i = 1; i < self->ready->len; i++)
+      if (ready[i]->next.time < ready[first]->next.time)
+        first = i;
+
+    Queue *queue = ready[first];
+    CalPmuEvent *event = queue->event;
+
+    if (queue->next.type == PERF_RECORD_LOST)
+      event->lost += queue->next.count;
+    event->request.handler (&queue->next, event->request.data);
+    cal_pmu_ring_consume (&queue->ring, queue->next_size);
+    if (!load_next (queue, cutoff))
+      g_ptr_array_remove_index_fast (self->ready, first);
+  }
+}
+
+/* The time is taken before the rings are looked at. What caused a record older than that, such as
+ * the mapping that a sample is in, is then in its ring already. */
+void
+cal_pmu_stream_drain (CalPmuStream *self)
+{
+  drain_until (self, cal_pmu_now ());
+}
+
+void
+cal_pmu_stream_stop (CalPmuStream *self)
+{
+  for (guint i = self->events->len; i-- > 0;) {
+    CalPmuEvent *event = self->events->pdata[i];
+
+    for (guint j = 0; j < event->n_queues; j++)
+      ioctl (event->queues[j].fd, PERF_EVENT_IOC_DISABLE, 0);
+  }
+  drain_until (self, G_MAXUINT64);
+}
+
+gsize
+cal_pmu_event_ring_size (const CalPmuEvent *self)
+{
+  return self->request.ring_size;
+}
+
+static Reading
+read_event (int fd)
+{
+  Reading reading = { 0 };
+
+  return read (fd, &reading, sizeof reading) > 0 ? reading : (Reading){ 0 };
+}
+
+static Reading
+read_queues (const CalPmuEvent *self)
+{
+  Reading sum = { 0 };
+
+  for (guint i = 0; i < self->n_queues; i++) {
+    Reading reading = read_event (self->queues[i].fd);
+
+    sum.count += reading.count;
+    sum.lost += reading.lost;
+  }
+  return sum;
+}
+
+guint64
+cal_pmu_event_count (const CalPmuEvent *self)
+{
+  return read_queues (self).count;
+}
+
+guint64
+cal_pmu_event_own_count (const CalPmuEvent *self)
+{
+  return read_event (self->queues[0].holder).count;
+}
+
+/* A ring reports a loss only with the next record that fits, and there may be none. */
+guint64
+cal_pmu_event_lost (const CalPmuEvent *self)
+{
+  guint64 counted = read_queues (self).lost;
+
+  return MAX (self->lost, counted);
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "pmu-record.h"
+
+/* The records of several events, in the order of their times. */
+typedef struct CalPmuStream CalPmuStream;
+
+typedef void (*CalPmuHandler) (const CalPmuRecord *record, gpointer data);
+
+/* An event with a ring on each CPU, or with one ring if it follows a task on any CPU. */
+typedef struct CalPmuEvent CalPmuEvent;
+
+typedef struct {
+  struct perf_event_attr attr; /* the stream sets the clock, the watermark and the read format */
+  gboolean per_cpu;
+  gsize ring_size; /* wanted; the rings are smaller if locked memory is short */
+  gsize least_ring_size;
+  gboolean urgent; /* wake at every record, and not when a ring is a quarter full */
+  CalPmuHandler handler;
+  gpointer data;
+} CalPmuRequest;
+
+/* Adds the rings' descriptors to EPOLL, which is borrowed. */
+CalPmuStream *cal_pmu_stream_new (int epoll);
+void cal_pmu_stream_free (CalPmuStream *self);
+
+/* Opens an event on task PID, which the stream owns. NULL with errno set on failure: ENOBUFS if
+ * locked memory does not suffice. */
+CalPmuEvent *cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid);
+
+/* Hands over every record from before the call. A record's causes come before it. */
+void cal_pmu_stream_drain (CalPmuStream *self);
+
+/* Stops all the events, and hands over what is left. */
+void cal_pmu_stream_stop (CalPmuStream *self);
+
+gsize cal_pmu_event_ring_size (const CalPmuEvent *self);
+
+/* Its count, with that of the tasks that inherited it. */
+guint64 cal_pmu_event_count (const CalPmuEvent *self);
+
+/* Of an event that is not per CPU: its count in the task that it was opened on. */
+guint64 cal_pmu_event_own_count (const CalPmuEvent *self);
+
+/* How many records found no room in a ring. */
+guint64 cal_pmu_event_lost (const CalPmuEvent *self);
