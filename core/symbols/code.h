@@ -20,7 +20,9 @@ typedef struct {
 } CalInstruction;
 
 typedef struct {
-  GArray *instructions; /* CalInstruction, by address */
+  GArray *instructions;     /* CalInstruction, by address */
+  const char *architecture; /* as uname spells it */
+  const char *producer;     /* the compiler and its flags, or NULL */
   GStringChunk *strings;
   CalCodeLine *lines;
 } CalDisassembly;

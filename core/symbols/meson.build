@@ -1,2 +1,38 @@
-core_sources += files('demangle.c', 'shorten.c')
-core_private_dependencies += cc.find_library('iberty')
+core_sources += files(
+  'code-writer.c',
+  'code.c',
+  'debug-files.c',
+  'debug-info.c',
+  'debug-units.c',
+  'demangle.c',
+  'die-walk.c',
+  'eh-frame.c',
+  'elf-file.c',
+  'image.c',
+  'imports.c',
+  'instruction-set.c',
+  'instructions-arm64.c',
+  'instructions-x86-64.c',
+  'jit-map.c',
+  'kernel-symbols.c',
+  'line-table.c',
+  'namer-code.c',
+  'namer-diagnostics.c',
+  'namer.c',
+  'ranges.c',
+  'shorten.c',
+  'signatures.c',
+  'source-snapshot.c',
+  'symbol-table.c',
+)
+core_private_dependencies += [
+  dependency('libdw'),
+  dependency('libelf'),
+  cc.find_library('deflate'),
+  dependency('liblzma'),
+  cc.find_library('iberty'),
+  cc.find_library('Zydis'),
+  # Only its headers: the library is loaded when arm64 code is first shown.
+  dependency('capstone').partial_dependency(compile_args: true, includes: true),
+  cc.find_library('dl'),
+]

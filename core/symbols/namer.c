@@ -1,0 +1,334 @@
+#include "symbols/demangle.h"
+#include "symbols/namer-private.h"
+#include "symbols/source-snapshot.h"
+
+#include <unistd.h>
+
+static void
+module_free (gpointer data)
+{
+  CalNamerModule *module = data;
+
+  if (!module)
+    return;
+  g_clear_pointer (&module->image, cal_image_free);
+  if (module->fd >= 0)
+    close (module->fd);
+  g_free (module->name);
+  g_free (module->path);
+  g_free (module);
+}
+
+CalNamer *
+cal_namer_new (CalNames *names, gboolean keep_source)
+{
+  CalNamer *self = g_new0 (CalNamer, 1);
+
+  self->names = names;
+  self->keep_source = keep_source;
+  self->batch = 1;
+  self->modules = g_ptr_array_new_with_free_func (module_free);
+  self->frames = g_array_new (FALSE, TRUE, sizeof (CalNamerFrame));
+  self->pieces = g_array_new (FALSE, FALSE, sizeof (CalNamerPiece));
+  self->source_states = g_array_new (FALSE, TRUE, sizeof (CalSourceState));
+  self->source_budget = CAL_MAX_SOURCES_SIZE;
+  self->code_budget = CAL_MAX_CODE_SIZE;
+  self->jit_maps = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)cal_jit_map_free);
+  self->chain = g_array_new (FALSE, FALSE, sizeof (CalDebugLine));
+  cal_namer_add_module (self, CAL_NO_MODULE, &(CalModule){ CAL_MODULE_PLACEHOLDER }, -1, 0);
+  cal_namer_add_module (self, CAL_KERNEL_MODULE, &(CalModule){ CAL_MODULE_KERNEL }, -1, 0);
+  return self;
+}
+
+void
+cal_namer_free (CalNamer *self)
+{
+  g_ptr_array_unref (self->modules);
+  g_array_unref (self->frames);
+  g_array_unref (self->pieces);
+  g_array_unref (self->source_states);
+  cal_index_map_clear (&self->piece_ids);
+  cal_index_map_clear (&self->debug_ids);
+  g_clear_pointer (&self->kernel, cal_kernel_symbols_free);
+  g_hash_table_unref (self->jit_maps);
+  g_array_unref (self->chain);
+  g_free (self);
+}
+
+void
+cal_namer_add_module (CalNamer *self, CalId id, const CalModule *module, int fd, gint64 pid)
+{
+  CalNamerModule *added = g_new (CalNamerModule, 1);
+
+  *added = (CalNamerModule){ module->kind, g_strdup (module->name ? module->name : ""),
+                             g_strdup (module->path), pid, fd };
+  if (fd >= 0 && fstat (fd, &added->status) == 0)
+    added->built = cal_modification_time (&added->status);
+  if (id >= self->modules->len)
+    g_ptr_array_set_size (self->modules, id + 1);
+  module_free (self->modules->pdata[id]);
+  self->modules->pdata[id] = added;
+
+  if (module->kind == CAL_MODULE_ANONYMOUS
+      && !g_hash_table_contains (self->jit_maps, GINT_TO_POINTER (pid)))
+    g_hash_table_insert (self->jit_maps, GINT_TO_POINTER (pid), cal_jit_map_new (pid));
+}
+
+/* Whether this is the module's first use in the batch. */
+static gboolean
+check_in (CalNamer *self, CalNamerModule *module)
+{
+  gboolean is_first = module->checked_in != self->batch;
+
+  module->checked_in = self->batch;
+  return is_first;
+}
+
+CalImage *
+cal_namer_image (CalNamer *self, CalId id)
+{
+  CalNamerModule *module = self->modules->pdata[id];
+  struct stat now;
+
+  /* A file overwritten in place, as by cp, would give wrong names, and SIGBUS past its new end. */
+  if (check_in (self, module) && module->fd >= 0 && fstat (module->fd, &now) == 0)
+    module->was_overwritten
+        |= now.st_size != module->status.st_size || cal_modification_time (&now) != module->built;
+  if (module->was_overwritten || module->fd < 0)
+    return NULL;
+  if (!module->was_opened)
+    module->image = cal_image_new (module->fd, module->name, module->path);
+  module->was_opened = module->was_read = TRUE;
+  return module->image;
+}
+
+void
+cal_namer_end_batch (CalNamer *self)
+{
+  for (guint i = 0; i < self->modules->len; i++) {
+    CalNamerModule *module = self->modules->pdata[i];
+
+    if (module && module->was_read && module->image) {
+      cal_image_release_pages (module->image);
+      module->was_read = FALSE;
+    }
+  }
+  self->batch++;
+}
+
+static CalId
+add_file (CalNamer *self, CalId module_id, const char *path)
+{
+  CalId file = path ? cal_index_map_find (&self->debug_ids, GPOINTER_TO_SIZE (path), module_id) : 0;
+
+  if (!path || file != CAL_NONE)
+    return path ? file : CAL_NONE;
+
+  const CalNamerModule *module = self->modules->pdata[module_id];
+  guint fresh = self->names->files->len;
+
+  file = cal_names_add_file (self->names, path);
+  g_array_set_size (self->source_states, self->names->files->len);
+  if (file == fresh && self->keep_source) {
+    CalSourceSnapshot source
+        = cal_snapshot_source (file, path, module->built, &self->source_budget);
+
+    g_array_append_val (self->names->sources, source);
+    *CAL_AT (self->source_states, CalSourceState, file) = source.state;
+  }
+  return cal_index_map_intern (&self->debug_ids, GPOINTER_TO_SIZE (path), module_id, file);
+}
+
+static CalId
+add_debug_function (CalNamer *self, CalId module, const CalDebugFunction *function)
+{
+  CalId id = cal_index_map_find (&self->debug_ids, GPOINTER_TO_SIZE (function), module);
+
+  if (id != CAL_NONE)
+    return id;
+  id = cal_names_add_function (self->names, module, function->name,
+                               add_file (self, module, function->file), function->line);
+  return cal_index_map_intern (&self->debug_ids, GPOINTER_TO_SIZE (function), module, id);
+}
+
+static CalId
+add_bare_location (CalNamer *self, CalId function)
+{
+  return cal_names_add_location (self->names, (CalLocation){ function, CAL_NONE, 0, CAL_NONE });
+}
+
+/* Scripts match the names given here in brackets, so they are not translated. */
+static CalId
+add_bare_name (CalNamer *self, CalId module, const char *name)
+{
+  return add_bare_location (self, cal_names_add_function (self->names, module, name, CAL_NONE, 0));
+}
+
+static CalId
+find_piece (CalNamer *self, CalImage *image, const CalFrame *frame)
+{
+  CalNamerPiece piece = { cal_image_find_piece (image, frame->address), frame->module, CAL_NONE };
+  CalId id = cal_index_map_intern (&self->piece_ids, piece.piece.start, frame->module,
+                                   self->pieces->len);
+
+  if (id == self->pieces->len)
+    g_array_append_val (self->pieces, piece);
+  return id;
+}
+
+static CalId
+piece_function (CalNamer *self, CalImage *image, CalNamerPiece *piece)
+{
+  if (piece->function == CAL_NONE) {
+    g_autofree char *name = cal_image_name_piece (image, &piece->piece);
+
+    piece->function = cal_names_add_function (self->names, piece->module, name, CAL_NONE, 0);
+  }
+  return piece->function;
+}
+
+/* Adds the locations of the chain in the scratch space, and returns the innermost. */
+static CalId
+add_chain (CalNamer *self, CalImage *image, CalNamerPiece *piece, guint64 address)
+{
+  CalId location = CAL_NONE;
+
+  for (guint i = self->chain->len; i-- > 0;) {
+    const CalDebugLine *line = CAL_AT (self->chain, CalDebugLine, i);
+    const CalDebugFunction *function = cal_debug_info_function (image->debug, line);
+    gboolean is_inlined = location != CAL_NONE;
+
+    /* An inlined function that calls the rest of itself would seem to recurse. */
+    if (is_inlined
+        && (!function->name
+            || (i == 0 && cal_image_calls_part_of (image, address, function->name))))
+      break;
+
+    CalLocation next = {
+      function->name ? add_debug_function (self, piece->module, function)
+                     : piece_function (self, image, piece),
+      add_file (self, piece->module, line->file),
+      line->line,
+      location,
+    };
+
+    if (!is_inlined && next.file != CAL_NONE && self->keep_source)
+      piece->has_source
+          |= *CAL_AT (self->source_states, CalSourceState, next.file) <= CAL_SOURCE_NEWER;
+    location = cal_names_add_location (self->names, next);
+  }
+  return location;
+}
+
+static CalId
+name_in_file (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
+{
+  CalNamerModule *module = self->modules->pdata[frame->module];
+  CalImage *image = cal_namer_image (self, frame->module);
+
+  if (!image) {
+    g_autofree char *name = g_strdup_printf ("[unnamed code in %s]", module->name);
+
+    return add_bare_name (self, frame->module, name);
+  }
+  state->piece = find_piece (self, image, frame);
+
+  CalNamerPiece *piece = CAL_AT (self->pieces, CalNamerPiece, state->piece);
+  guint64 limit = G_MAXUINT64;
+  const CalCompilationUnit *unit
+      = image->debug && !piece->piece.is_stub
+            ? cal_debug_info_find (image->debug, frame->address, self->chain, &limit)
+            : NULL;
+
+  if (!unit) {
+    if (piece->piece.symbol)
+      state->known = piece->piece.is_stub ? CAL_KNOWN_ALL : CAL_KNOWN_NAME;
+    return add_bare_location (self, piece_function (self, image, piece));
+  }
+  state->known = unit->missing_split_file ? CAL_KNOWN_LINE_ONLY : CAL_KNOWN_ALL;
+  if (!module->missing_split_file && unit->missing_split_file)
+    module->missing_split_file = g_intern_string (unit->missing_split_file);
+  return add_chain (self, image, piece, frame->address);
+}
+
+static CalId
+name_in_kernel (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
+{
+  CalSymbol symbol;
+
+  if (!self->kernel)
+    self->kernel = cal_kernel_symbols_new ("/proc/kallsyms");
+  if (!cal_kernel_symbols_find (self->kernel, frame->address, &symbol))
+    return add_bare_name (self, frame->module, "[unnamed kernel code]");
+
+  g_autofree char *name = cal_demangle (symbol.name);
+
+  state->known = CAL_KNOWN_ALL;
+  return add_bare_name (self, frame->module, name);
+}
+
+static CalId
+name_in_memory (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
+{
+  CalNamerModule *module = self->modules->pdata[frame->module];
+  CalJitMap *map = g_hash_table_lookup (self->jit_maps, GINT_TO_POINTER (module->pid));
+
+  if (check_in (self, module))
+    cal_jit_map_update (map);
+
+  const char *name = cal_jit_map_find (map, frame->address);
+
+  if (name)
+    state->known = CAL_KNOWN_ALL;
+  return add_bare_name (self, frame->module, name ? name : "[unnamed generated code]");
+}
+
+static CalId
+name_frame (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
+{
+  const CalNamerModule *module
+      = frame->module < self->modules->len ? self->modules->pdata[frame->module] : NULL;
+
+  *state = (CalNamerFrame){ module ? frame->module : CAL_NO_MODULE, CAL_NONE };
+  switch (module ? module->kind : CAL_MODULE_PLACEHOLDER) {
+  case CAL_MODULE_PLACEHOLDER:
+    return add_bare_name (self, frame->module, "[unknown code]");
+  case CAL_MODULE_KERNEL:
+    return name_in_kernel (self, frame, state);
+  case CAL_MODULE_ANONYMOUS:
+    return name_in_memory (self, frame, state);
+  default:
+    return name_in_file (self, frame, state);
+  }
+}
+
+void
+cal_namer_name_frames (CalNamer *self, const CalFrame *frames, guint n_frames)
+{
+  guint first = self->names->frame_locations->len;
+
+  g_array_set_size (self->frames, first + n_frames);
+  for (guint i = 0; i < n_frames; i++) {
+    CalId location = name_frame (self, &frames[i], CAL_AT (self->frames, CalNamerFrame, first + i));
+
+    g_array_append_val (self->names->frame_locations, location);
+  }
+  cal_namer_end_batch (self);
+}
+
+void
+cal_namer_add_weight (CalNamer *self, CalId id, gint64 self_weight, gint64 total_weight)
+{
+  self->weight += self_weight;
+  if (id >= self->frames->len)
+    return;
+
+  CalNamerFrame *frame = CAL_AT (self->frames, CalNamerFrame, id);
+
+  frame->self += self_weight;
+  frame->total += total_weight;
+  if (frame->module != CAL_NO_MODULE && frame->piece != CAL_NONE) {
+    CAL_AT (self->pieces, CalNamerPiece, frame->piece)->self += self_weight;
+    CAL_AT (self->pieces, CalNamerPiece, frame->piece)->total += total_weight;
+  }
+}
