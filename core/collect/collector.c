@@ -74,7 +74,7 @@ collector_clear (Collector *self)
   if (!recording->run)
     return;
   setrlimit (RLIMIT_NOFILE, &self->old_files);
-  cal_stacks_free (recording->stacks);
+  cal_stack_builder_free (recording->stacks);
   cal_tracker_free (recording->tracker);
   cal_images_free (recording->images);
   cal_run_unref (recording->run);
@@ -129,7 +129,7 @@ begin_recording (Collector *self, const CalSpec *spec, GError **error)
   recording->run = cal_run_new ();
   recording->images = cal_images_new (recording->run);
   recording->tracker = cal_tracker_new (recording->run, recording->images);
-  recording->stacks = cal_stacks_new (recording->run);
+  recording->stacks = cal_stack_builder_new (recording->run);
   self->inbox = g_string_new (NULL);
   describe_run (recording->run->info, spec, self->launch.directory);
   cal_launch_diagnose (&self->launch, recording->run->diagnostics);

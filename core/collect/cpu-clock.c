@@ -67,14 +67,15 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
         = (CalMemory){ registers.values[CAL_NATIVE_ARCH->sp], sample->stack, sample->stack_size };
     state.filled_room = sample->stack_size == sample->stack_room;
   }
-  cal_run_add_sample (recording->run, (CalSample){
-                                          .time = (gint64)record->time - recording->origin,
-                                          .weight = sample->period,
-                                          .stack = cal_stacks_add (recording->stacks, &state),
-                                          .thread = task.thread,
-                                          .cpu = record->cpu,
-                                          .metric = self->metric,
-                                      });
+  cal_run_add_sample (recording->run,
+                      (CalSample){
+                          .time = (gint64)record->time - recording->origin,
+                          .weight = sample->period,
+                          .stack = cal_stack_builder_add (recording->stacks, &state),
+                          .thread = task.thread,
+                          .cpu = record->cpu,
+                          .metric = self->metric,
+                      });
   cal_accounts_find (self->accounts, task)->sampled += sample->period;
   recording->run->info->samples++;
 }
@@ -340,7 +341,7 @@ cpu_clock_finish (gpointer state)
   report->lost_sideband = cal_pmu_event_lost (self->sideband);
   cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);
   cal_cpu_clock_diagnose (run, report);
-  cal_stacks_diagnose (self->recording->stacks, self->stack_size);
+  cal_stack_builder_diagnose (self->recording->stacks, self->stack_size);
 }
 
 const CalSourceType cal_cpu_clock_source = {

@@ -15,7 +15,7 @@ core_sources += files(
   'proc.c',
   'settings.c',
   'spec.c',
-  'stacks.c',
+  'stack-builder.c',
   'tracker.c',
   'unsampled.c',
 )

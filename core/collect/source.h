@@ -2,7 +2,7 @@
 
 #include "collect/proc.h"
 #include "collect/spec.h"
-#include "collect/stacks.h"
+#include "collect/stack-builder.h"
 #include "collect/tracker.h"
 #include "pmu-stream.h"
 
@@ -17,7 +17,7 @@ typedef struct {
   CalRun *run;
   CalImages *images;
   CalTracker *tracker;
-  CalStacks *stacks;
+  CalStackBuilder *stacks;
 } CalRecording;
 
 /* One way of getting data. A measurement file names its sources. All calls come on the collector's

@@ -1,5 +1,7 @@
 unit_tests = [
+  'collect',
   'model',
+  'unwind',
 ]
 
 foreach name : unit_tests

@@ -1,4 +1,4 @@
-#include "collect/stacks.h"
+#include "collect/stack-builder.h"
 
 #include <glib/gi18n.h>
 
@@ -19,7 +19,7 @@ typedef struct {
   CalId frame, node;
 } Step;
 
-struct CalStacks {
+struct CalStackBuilder {
   CalRun *run;
   GPtrArray *rules; /* of each frame, once it has been asked for */
 
@@ -36,10 +36,10 @@ struct CalStacks {
   GArray *no_table; /* gint64: how many stacks each module cut */
 };
 
-CalStacks *
-cal_stacks_new (CalRun *run)
+CalStackBuilder *
+cal_stack_builder_new (CalRun *run)
 {
-  CalStacks *self = g_new0 (CalStacks, 1);
+  CalStackBuilder *self = g_new0 (CalStackBuilder, 1);
 
   self->run = run;
   self->rules = g_ptr_array_new ();
@@ -50,7 +50,7 @@ cal_stacks_new (CalRun *run)
 }
 
 void
-cal_stacks_free (CalStacks *self)
+cal_stack_builder_free (CalStackBuilder *self)
 {
   for (guint i = 0; i < N_RECENT; i++)
     g_array_unref (self->recent[i]);
@@ -61,7 +61,7 @@ cal_stacks_free (CalStacks *self)
 }
 
 static inline void
-push (CalStacks *self, CalId frame)
+push (CalStackBuilder *self, CalId frame)
 {
   if (G_UNLIKELY (self->n_frames == self->capacity)) {
     self->capacity = self->capacity * 2 + 256;
@@ -73,7 +73,7 @@ push (CalStacks *self, CalId frame)
 static const CalRule *
 visit_frame (guint64 address, gboolean is_caller, gpointer data)
 {
-  CalStacks *self = data;
+  CalStackBuilder *self = data;
   const CalMapping *mapping = self->mapping;
 
   if (!mapping || address < mapping->start || address >= mapping->end)
@@ -102,7 +102,7 @@ visit_frame (guint64 address, gboolean is_caller, gpointer data)
 }
 
 static void
-push_kernel_frames (CalStacks *self, const CalThreadState *state)
+push_kernel_frames (CalStackBuilder *self, const CalThreadState *state)
 {
   for (guint i = 0; i < state->n_kernel; i++)
     if (state->kernel[i] < (guint64)PERF_CONTEXT_MAX)
@@ -111,7 +111,7 @@ push_kernel_frames (CalStacks *self, const CalThreadState *state)
 }
 
 static void
-blame_module (CalStacks *self)
+blame_module (CalStackBuilder *self)
 {
   CalId module = self->mapping ? self->mapping->module : CAL_NO_MODULE;
 
@@ -121,7 +121,7 @@ blame_module (CalStacks *self)
 }
 
 static Cut
-push_user_frames (CalStacks *self, const CalThreadState *state)
+push_user_frames (CalStackBuilder *self, const CalThreadState *state)
 {
   if (!state->registers)
     return CUT_UNREADABLE;
@@ -144,7 +144,7 @@ push_user_frames (CalStacks *self, const CalThreadState *state)
 }
 
 static CalId
-intern_stack (CalStacks *self, GArray *recent)
+intern_stack (CalStackBuilder *self, GArray *recent)
 {
   guint shared = 0, depth = self->n_frames;
 
@@ -164,7 +164,7 @@ intern_stack (CalStacks *self, GArray *recent)
 }
 
 CalId
-cal_stacks_add (CalStacks *self, const CalThreadState *state)
+cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
 {
   self->n_frames = 0;
   self->space = state->space;
@@ -182,7 +182,7 @@ cal_stacks_add (CalStacks *self, const CalThreadState *state)
 }
 
 static const char *
-most_blamed_module (const CalStacks *self)
+most_blamed_module (const CalStackBuilder *self)
 {
   const gint64 *counts = (const gint64 *)self->no_table->data;
   CalId most = 0;
@@ -194,7 +194,7 @@ most_blamed_module (const CalStacks *self)
 }
 
 static void
-diagnose_cut (CalStacks *self, Cut cut, gsize stack_size)
+diagnose_cut (CalStackBuilder *self, Cut cut, gsize stack_size)
 {
   GArray *diagnostics = self->run->diagnostics;
   g_autofree char *share = cal_format_share (self->n_cut[cut], self->n_stacks);
@@ -240,7 +240,7 @@ diagnose_cut (CalStacks *self, Cut cut, gsize stack_size)
 }
 
 void
-cal_stacks_diagnose (CalStacks *self, gsize stack_size)
+cal_stack_builder_diagnose (CalStackBuilder *self, gsize stack_size)
 {
   /* A few cut stacks are normal, and the run's facts count them all. */
   for (Cut cut = 0; cut < N_CUTS; cut++)

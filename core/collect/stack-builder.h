@@ -4,7 +4,7 @@
 
 /* Turns registers and a stack copy into one of the run's stacks, and counts those that are cut.
  * Use it with the run's lock held. */
-typedef struct CalStacks CalStacks;
+typedef struct CalStackBuilder CalStackBuilder;
 
 typedef struct {
   CalId thread;
@@ -17,11 +17,11 @@ typedef struct {
   gboolean filled_room; /* the copy stopped at its size limit, and not at the end of memory */
 } CalThreadState;
 
-CalStacks *cal_stacks_new (CalRun *run);
-void cal_stacks_free (CalStacks *self);
+CalStackBuilder *cal_stack_builder_new (CalRun *run);
+void cal_stack_builder_free (CalStackBuilder *self);
 
 /* Call it once for each sample. */
-CalId cal_stacks_add (CalStacks *self, const CalThreadState *state);
+CalId cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state);
 
 /* Adds a diagnostic for each cause of many cut stacks. STACK_SIZE is the limit on a copy. */
-void cal_stacks_diagnose (CalStacks *self, gsize stack_size);
+void cal_stack_builder_diagnose (CalStackBuilder *self, gsize stack_size);
