@@ -1,25 +1,59 @@
 #include "application.h"
 
 #include "settings.h"
+#include "theme.h"
 #include "window.h"
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>
 
+/* ui/shortcuts.ui lists these for the user. */
+static const struct {
+  const char *action, *keys[3];
+} shortcuts[] = {
+  { "win.run", { "F5", "<Primary>Return" } },
+  { "win.stop", { "<Shift>F5" } },
+  { "win.kill", { "<Primary><Shift>F5" } },
+  { "win.edit-command", { "<Primary>l" } },
+  { "win.new-project", { "<Primary>n" } },
+  { "win.open-project", { "<Primary>o" } },
+  { "win.show::projects", { "<Primary><Shift>p" } },
+  { "win.show::collect", { "<Primary><Shift>l" } },
+  { "win.show::console", { "<Primary><Shift>t" } },
+  { "win.show::diagnostics", { "<Primary><Shift>d" } },
+  { "win.menu", { "F10" } },
+  { "win.shortcuts", { "<Primary>question" } },
+  { "win.quit", { "<Primary>q" } },
+  { "dock.close", { "<Primary>w" } },
+  { "dock.left", { "F9" } },
+  { "dock.right", { "<Shift>F9" } },
+  { "dock.bottom", { "<Primary>F9" } },
+};
+
 static gboolean
-close_on_signal (gpointer window)
+quit_on_signal (gpointer application)
 {
-  gtk_window_close (window);
+  GtkWindow *window = gtk_application_get_active_window (application);
+
+  if (window)
+    cal_window_quit (CAL_WINDOW (window));
   return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+present (gpointer window)
+{
+  gtk_window_present (window);
+  return G_SOURCE_REMOVE;
 }
 
 static void
 show_window (GApplication *application, const char *project)
 {
-  GtkWidget *window = cal_window_new (GTK_APPLICATION (application), project);
+  CalWindow *window = cal_window_new (GTK_APPLICATION (application), project);
 
-  g_unix_signal_add (SIGTERM, close_on_signal, window);
-  gtk_window_present (GTK_WINDOW (window));
+  /* The project has mostly been read by then, so that the first picture is of its run. */
+  g_idle_add (present, window);
 }
 
 static void
@@ -31,17 +65,23 @@ activate (GApplication *application)
 static void
 open_files (GApplication *application, GFile **files, int n_files, const char *hint)
 {
-  show_window (application, g_file_peek_path (files[0]));
+  g_autofree char *name = g_file_get_parse_name (files[0]);
+  const char *path = g_file_peek_path (files[0]);
+
+  if (n_files > 1)
+    g_printerr (_("caliper-gui: opening only the first project, %s\n"), name);
+  show_window (application, path ? path : name);
 }
 
 static void
-startup (GApplication *application)
+startup (GtkApplication *application)
 {
-  g_autoptr (GtkCssProvider) style = gtk_css_provider_new ();
-
-  gtk_css_provider_load_from_resource (style, "/org/opencaliper/Caliper/ui/style.css");
-  gtk_style_context_add_provider_for_screen (gdk_screen_get_default (), GTK_STYLE_PROVIDER (style),
-                                             GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+  cal_theme_init ();
+  gtk_window_set_default_icon_name (CAL_APP_ID);
+  for (guint i = 0; i < G_N_ELEMENTS (shortcuts); i++)
+    gtk_application_set_accels_for_action (application, shortcuts[i].action, shortcuts[i].keys);
+  g_unix_signal_add (SIGTERM, quit_on_signal, application);
+  g_unix_signal_add (SIGINT, quit_on_signal, application);
 }
 
 static void
@@ -53,10 +93,12 @@ save_settings (GApplication *application)
 GtkApplication *
 cal_application_new (void)
 {
+  /* Not unique, so that programs get the directory and environment of the shell that started it. */
   GtkApplication *application
       = gtk_application_new (CAL_APP_ID, G_APPLICATION_NON_UNIQUE | G_APPLICATION_HANDLES_OPEN);
 
   g_set_application_name (_("OpenCaliper"));
+  g_application_set_option_context_parameter_string (G_APPLICATION (application), _("[PROJECT]"));
   g_signal_connect (application, "startup", G_CALLBACK (startup), NULL);
   g_signal_connect (application, "activate", G_CALLBACK (activate), NULL);
   g_signal_connect (application, "open", G_CALLBACK (open_files), NULL);

@@ -3,9 +3,32 @@ resources_dir = meson.project_source_root() / 'resources'
 gui_dependencies = [core, dependency('gtk+-3.0', version: '>= 3.24'), dependency('vte-2.91')]
 gui_sources = files(
   'application.c',
+  'collect/collect-view.c',
+  'collect/command-line.c',
+  'collect/fields.c',
+  'collect/form.c',
+  'collect/run-bar.c',
+  'collect/runner.c',
+  'collect/welcome.c',
+  'console/console-view.c',
+  'console/terminal.c',
+  'diagnostics/diagnostics-view.c',
+  'dock/dock-actions.c',
+  'dock/dock-layout.c',
+  'dock/dock-page.c',
+  'dock/dock.c',
+  'dock/side-paned.c',
+  'projects/open-project.c',
+  'projects/projects-view.c',
+  'projects/recent.c',
+  'projects/run-title.c',
   'settings.c',
   'siblings.c',
+  'theme.c',
   'widgets/empty-state.c',
+  'widgets/helpers.c',
+  'window-actions.c',
+  'window-runs.c',
   'window.c',
 )
 gui_sources += gnome.compile_resources(
@@ -25,6 +48,10 @@ executable('caliper-gui', 'main.c', dependencies: gui, install: true)
 
 schema = resources_dir / app_id + '.gschema.xml'
 install_data(schema, install_dir: get_option('datadir') / 'glib-2.0/schemas')
+install_data(
+  resources_dir / 'icons/scalable/apps' / app_id + '.svg',
+  install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps',
+)
 gnome.post_install(glib_compile_schemas: true)
 
 # Before it is installed, the window finds these beside itself.
@@ -35,3 +62,12 @@ custom_target(
   depend_files: schema,
   build_by_default: true,
 )
+foreach name, path : {'caliper': '../cli', 'caliper-example': '../../resources'}
+  custom_target(
+    name + '-link',
+    output: name,
+    command: ['ln', '-sf', path / name, '@OUTPUT@'],
+    depends: [caliper, example],
+    build_by_default: true,
+  )
+endforeach

@@ -67,6 +67,7 @@ class Desktop:
             DBUS_SESSION_BUS_ADDRESS=address,
             AT_SPI_BUS_ADDRESS=address,
             XDG_CONFIG_DIRS=str(folder),
+            GSETTINGS_BACKEND="memory",
             GDK_SCALE=str(self.scale),
         )
         self._serve("/usr/libexec/at-spi2-registryd")

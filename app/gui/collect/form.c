@@ -1,0 +1,256 @@
+#include "collect/form.h"
+
+#include "collect/command-line.h"
+#include "settings.h"
+#include "widgets/helpers.h"
+
+#include <glib/gi18n.h>
+
+#define KEY_OF_WIDGET "cal-field"
+
+struct _CalForm {
+  GObject parent_instance;
+  GHashTable *values, *errors; /* texts by key */
+  CalSpec *spec;               /* of the fields that are right */
+};
+
+G_DEFINE_TYPE (CalForm, cal_form, G_TYPE_OBJECT)
+
+static guint changed_signal;
+
+gboolean
+cal_form_has_option (const CalOption *option)
+{
+  return (option->group & (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SESSION))
+         && option->label;
+}
+
+const char *
+cal_form_get (CalForm *self, const char *key)
+{
+  const char *value = g_hash_table_lookup (self->values, key);
+
+  return value ? value : "";
+}
+
+const CalMeasurement *
+cal_form_measurement (CalForm *self)
+{
+  return self->spec->measurement;
+}
+
+static void
+store (CalForm *self, const char *key, char *value)
+{
+  g_hash_table_insert (self->values, g_strdup (key), value);
+}
+
+static gboolean
+read_option (CalSettings *settings, CalOptionId id, const char *text, GError **error)
+{
+  g_auto (GStrv) words = NULL;
+
+  if (cal_options[id].type == CAL_VALUE_PATH) {
+    g_autofree char *path = cal_expand_home (text);
+
+    return cal_settings_set (settings, id, path, error);
+  }
+  if (cal_options[id].type != CAL_VALUE_LIST)
+    return cal_settings_set (settings, id, text, error);
+
+  words = cal_command_words (text, error);
+  for (guint i = 0; words && words[i]; i++)
+    if (!cal_settings_set (settings, id, words[i], error))
+      return FALSE;
+  return words != NULL;
+}
+
+static void
+note_error (CalForm *self, const char *key, GError **error)
+{
+  if (*error)
+    g_hash_table_insert (self->errors, (gpointer)key, g_strdup ((*error)->message));
+  g_clear_error (error);
+}
+
+static void
+check (CalForm *self)
+{
+  const CalMeasurement *measurement
+      = cal_measurement_find (cal_form_get (self, CAL_FIELD_MEASUREMENT));
+  GError *error = NULL;
+
+  if (!measurement) {
+    measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);
+    store (self, CAL_FIELD_MEASUREMENT, g_strdup (measurement->name));
+  }
+  g_hash_table_remove_all (self->errors);
+  g_clear_pointer (&self->spec, cal_spec_free);
+  self->spec = cal_spec_new (measurement);
+
+  self->spec->argv = cal_command_to_argv (cal_form_get (self, CAL_FIELD_COMMAND), &error);
+  note_error (self, CAL_FIELD_ARGUMENTS, &error);
+  for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++) {
+    const char *text = cal_form_get (self, cal_options[id].name);
+
+    if (cal_form_has_option (&cal_options[id]) && *text)
+      read_option (self->spec->settings, id, text, &error);
+    note_error (self, cal_options[id].name, &error);
+  }
+}
+
+void
+cal_form_set (CalForm *self, const char *key, const char *value)
+{
+  if (g_str_equal (cal_form_get (self, key), value))
+    return;
+  store (self, key, g_strdup (value));
+
+  if (g_str_equal (key, CAL_FIELD_COMMAND)) {
+    char *program, *arguments;
+
+    cal_command_split (value, &program, &arguments);
+    store (self, CAL_FIELD_PROGRAM, program);
+    store (self, CAL_FIELD_ARGUMENTS, arguments);
+  } else if (g_str_equal (key, CAL_FIELD_PROGRAM) || g_str_equal (key, CAL_FIELD_ARGUMENTS)) {
+    store (self, CAL_FIELD_COMMAND,
+           cal_command_join (cal_form_get (self, CAL_FIELD_PROGRAM),
+                             cal_form_get (self, CAL_FIELD_ARGUMENTS)));
+  }
+  check (self);
+  g_signal_emit (self, changed_signal, 0);
+}
+
+const char *
+cal_form_error (CalForm *self, const char *key)
+{
+  gpointer message = NULL;
+  GHashTableIter errors;
+
+  if (key)
+    return g_hash_table_lookup (self->errors, key);
+  g_hash_table_iter_init (&errors, self->errors);
+  g_hash_table_iter_next (&errors, NULL, &message);
+  return message;
+}
+
+gboolean
+cal_form_is_complete (CalForm *self)
+{
+  return *cal_form_get (self, CAL_FIELD_PROGRAM) && !cal_form_error (self, NULL)
+         && self->spec->argv[0];
+}
+
+GStrv
+cal_form_command (CalForm *self, const char *caliper, const char *project, int control_fd)
+{
+  g_autoptr (GStrvBuilder) command = g_strv_builder_new ();
+  g_auto (GStrv) arguments = cal_spec_to_arguments (self->spec);
+  g_autofree char *descriptor = g_strdup_printf ("%d", control_fd);
+
+  g_strv_builder_add_many (command, caliper, arguments[0], "-d", project, NULL);
+  if (control_fd)
+    g_strv_builder_add_many (command, "--no-report", "--control-fd", descriptor, NULL);
+  g_strv_builder_addv (command, (const char **)arguments + 1);
+  return g_strv_builder_end (command);
+}
+
+static void
+show_field (GtkWidget *widget, CalForm *self)
+{
+  const char *value = cal_form_get (self, g_object_get_data (G_OBJECT (widget), KEY_OF_WIDGET));
+
+  if (GTK_IS_COMBO_BOX (widget))
+    gtk_combo_box_set_active_id (GTK_COMBO_BOX (widget), value);
+  else if (!g_str_equal (gtk_entry_get_text (GTK_ENTRY (widget)), value))
+    gtk_entry_set_text (GTK_ENTRY (widget), value);
+}
+
+static void
+read_field (GtkWidget *widget, CalForm *self)
+{
+  const char *value = GTK_IS_COMBO_BOX (widget)
+                          ? gtk_combo_box_get_active_id (GTK_COMBO_BOX (widget))
+                          : gtk_entry_get_text (GTK_ENTRY (widget));
+
+  cal_form_set (self, g_object_get_data (G_OBJECT (widget), KEY_OF_WIDGET), value ? value : "");
+}
+
+void
+cal_form_bind (CalForm *self, const char *key, GtkWidget *widget)
+{
+  g_object_set_data (G_OBJECT (widget), KEY_OF_WIDGET, (gpointer)key);
+  show_field (widget, self);
+  g_signal_connect_object (widget, "changed", G_CALLBACK (read_field), self, 0);
+  g_signal_connect_object (self, "changed", G_CALLBACK (show_field), widget, G_CONNECT_SWAPPED);
+}
+
+GtkWidget *
+cal_form_measurement_chooser (CalForm *self)
+{
+  GtkWidget *chooser = gtk_combo_box_text_new ();
+
+  for (guint i = 0; i < cal_measurements ()->len; i++) {
+    const CalMeasurement *measurement = cal_measurements ()->pdata[i];
+
+    gtk_combo_box_text_append (GTK_COMBO_BOX_TEXT (chooser), measurement->name, measurement->title);
+  }
+  cal_set_accessible_name (chooser, _("Measurement"));
+  cal_form_bind (self, CAL_FIELD_MEASUREMENT, chooser);
+  gtk_widget_show (chooser);
+  return chooser;
+}
+
+void
+cal_form_remember (CalForm *self)
+{
+  GVariantBuilder fields;
+  GHashTableIter values;
+  gpointer key, value;
+
+  g_variant_builder_init (&fields, G_VARIANT_TYPE ("a{ss}"));
+  g_hash_table_iter_init (&values, self->values);
+  while (g_hash_table_iter_next (&values, &key, &value))
+    g_variant_builder_add (&fields, "{ss}", key, value);
+  g_settings_set_value (cal_gui_settings (), "collect-form", g_variant_builder_end (&fields));
+}
+
+CalForm *
+cal_form_new (void)
+{
+  CalForm *self = g_object_new (CAL_TYPE_FORM, NULL);
+  g_autoptr (GVariantIter) fields = NULL;
+  const char *key, *value;
+
+  g_settings_get (cal_gui_settings (), "collect-form", "a{ss}", &fields);
+  while (g_variant_iter_next (fields, "{&s&s}", &key, &value))
+    store (self, key, g_strdup (value));
+  check (self);
+  return self;
+}
+
+static void
+cal_form_init (CalForm *self)
+{
+  self->values = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->errors = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
+}
+
+static void
+cal_form_finalize (GObject *object)
+{
+  CalForm *self = CAL_FORM (object);
+
+  g_hash_table_unref (self->values);
+  g_hash_table_unref (self->errors);
+  cal_spec_free (self->spec);
+  G_OBJECT_CLASS (cal_form_parent_class)->finalize (object);
+}
+
+static void
+cal_form_class_init (CalFormClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = cal_form_finalize;
+  changed_signal = g_signal_new ("changed", CAL_TYPE_FORM, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                 G_TYPE_NONE, 0);
+}

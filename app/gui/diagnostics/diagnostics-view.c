@@ -1,0 +1,195 @@
+#include "diagnostics/diagnostics-view.h"
+
+#include "analyze/facts.h"
+#include "collect/machine.h"
+#include "projects/run-title.h"
+#include "widgets/helpers.h"
+
+#include <glib/gi18n.h>
+
+struct _CalDiagnosticsView {
+  GtkScrolledWindow parent_instance;
+  GtkWidget *run_heading, *run_notes, *machine_notes;
+  CalRun *run;
+  gboolean run_is_shown;
+  GCancellable *cancel; /* NULL until the machine is probed */
+};
+
+G_DEFINE_TYPE (CalDiagnosticsView, cal_diagnostics_view, GTK_TYPE_SCROLLED_WINDOW)
+
+typedef struct {
+  const char *icon, *style, *name;
+} Mark;
+
+static const Mark fine = { "object-select-symbolic", "fine", N_("Fine") };
+static const Mark absent = { "action-unavailable-symbolic", "caution", N_("Not available") };
+static const Mark severities[] = {
+  [CAL_SEVERITY_NOTE] = { "dialog-information-symbolic", GTK_STYLE_CLASS_DIM_LABEL, N_("Note") },
+                          [CAL_SEVERITY_WARNING]
+                          = { "dialog-warning-symbolic", "caution", N_("Warning") },
+                              [CAL_SEVERITY_ERROR]
+                              = { "dialog-error-symbolic", "problem", N_("Error") },
+                              };
+
+static void
+add_text (GtkWidget *box, const char *text, const char *style)
+{
+  GtkWidget *label;
+
+  if (!text || !*text)
+    return;
+  label = cal_paragraph_new (text, style);
+  gtk_label_set_selectable (GTK_LABEL (label), TRUE);
+  gtk_container_add (GTK_CONTAINER (box), label);
+}
+
+/* DETAIL and REMEDY may be NULL. */
+static void
+add_note (GtkWidget *list, const Mark *mark, const char *message, const char *detail,
+          const char *remedy)
+{
+  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 10);
+  GtkWidget *texts = gtk_box_new (GTK_ORIENTATION_VERTICAL, 2);
+  GtkWidget *icon = g_object_new (GTK_TYPE_IMAGE, "icon-name", mark->icon, "valign",
+                                  GTK_ALIGN_START, "margin-top", 2, NULL);
+  g_autofree char *advice = remedy && *remedy ? g_strdup_printf (_("Remedy: %s"), remedy) : NULL;
+
+  cal_widget_add_class (icon, mark->style);
+  cal_set_accessible_name (icon, _(mark->name));
+  add_text (texts, message, NULL);
+  add_text (texts, detail, GTK_STYLE_CLASS_DIM_LABEL);
+  add_text (texts, advice, GTK_STYLE_CLASS_DIM_LABEL);
+  gtk_container_add (GTK_CONTAINER (row), icon);
+  gtk_box_pack_start (GTK_BOX (row), texts, TRUE, TRUE, 0);
+  gtk_container_add (GTK_CONTAINER (list), row);
+  gtk_widget_show_all (row);
+}
+
+static CalCell *
+cell (const CalTable *table, guint row, const char *column)
+{
+  return cal_table_cell (table, row, cal_table_find_column (table, column, NULL));
+}
+
+static void
+remove_note (GtkWidget *note, gpointer unused)
+{
+  gtk_widget_destroy (note);
+}
+
+static void
+show_run (CalDiagnosticsView *self)
+{
+  g_autofree char *title = self->run ? cal_run_title (self->run->info) : NULL;
+  g_autofree char *trust = NULL;
+  CalSeverity severity;
+
+  self->run_is_shown = TRUE;
+  gtk_container_foreach (GTK_CONTAINER (self->run_notes), remove_note, NULL);
+  gtk_label_set_text (GTK_LABEL (self->run_heading), title ? title : _("No Run Is Open"));
+  if (!self->run) {
+    add_text (self->run_notes,
+              _("Open a run to see its lost samples, cut stacks and missing symbols."),
+                 GTK_STYLE_CLASS_DIM_LABEL);
+    return;
+  }
+
+  trust = cal_run_trust (self->run, &severity);
+  add_note (self->run_notes, severity == CAL_SEVERITY_NOTE ? &fine : &severities[severity], trust,
+            NULL, NULL);
+  for (int level = CAL_SEVERITY_ERROR; level >= CAL_SEVERITY_NOTE; level--)
+    for (guint i = 0; i < self->run->diagnostics->len; i++) {
+      const CalDiagnostic *diagnostic = CAL_AT (self->run->diagnostics, CalDiagnostic, i);
+
+      if ((int)diagnostic->severity == level)
+        add_note (self->run_notes, &severities[level], diagnostic->message, NULL,
+                  diagnostic->remedy);
+    }
+}
+
+void
+cal_diagnostics_view_set_run (CalDiagnosticsView *self, CalRun *run)
+{
+  if (run == self->run)
+    return;
+  g_clear_pointer (&self->run, cal_run_unref);
+  self->run = run ? cal_run_ref (run) : NULL;
+  self->run_is_shown = FALSE;
+  if (gtk_widget_get_mapped (GTK_WIDGET (self)))
+    show_run (self);
+}
+
+static void
+probe_machine (GTask *task, gpointer view, gpointer unused, GCancellable *cancel)
+{
+  g_task_return_pointer (task, cal_machine_capabilities (), (GDestroyNotify)cal_table_unref);
+}
+
+static void
+machine_probed (GObject *view, GAsyncResult *result, gpointer unused)
+{
+  g_autoptr (CalTable) table = g_task_propagate_pointer (G_TASK (result), NULL);
+
+  for (guint row = 0; table && row < table->n_rows; row++) {
+    g_autofree char *message = g_strdup_printf (_("%s: %s"), cell (table, row, "capability")->text,
+                                                   cell (table, row, "state")->text);
+
+    add_note (CAL_DIAGNOSTICS_VIEW (view)->machine_notes,
+              cell (table, row, "available")->number ? &fine : &absent, message,
+              cell (table, row, "detail")->text, cell (table, row, "remedy")->text);
+  }
+}
+
+static void
+cal_diagnostics_view_map (GtkWidget *widget)
+{
+  CalDiagnosticsView *self = CAL_DIAGNOSTICS_VIEW (widget);
+
+  if (!self->cancel) {
+    g_autoptr (GTask) task = NULL;
+
+    self->cancel = g_cancellable_new ();
+    task = g_task_new (self, self->cancel, machine_probed, NULL);
+    g_task_run_in_thread (task, probe_machine);
+  }
+  if (!self->run_is_shown)
+    show_run (self);
+  GTK_WIDGET_CLASS (cal_diagnostics_view_parent_class)->map (widget);
+}
+
+GtkWidget *
+cal_diagnostics_view_new (void)
+{
+  return g_object_new (CAL_TYPE_DIAGNOSTICS_VIEW, NULL);
+}
+
+static void
+cal_diagnostics_view_init (CalDiagnosticsView *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+static void
+cal_diagnostics_view_destroy (GtkWidget *widget)
+{
+  CalDiagnosticsView *self = CAL_DIAGNOSTICS_VIEW (widget);
+
+  g_cancellable_cancel (self->cancel);
+  g_clear_object (&self->cancel);
+  g_clear_pointer (&self->run, cal_run_unref);
+  GTK_WIDGET_CLASS (cal_diagnostics_view_parent_class)->destroy (widget);
+}
+
+static void
+cal_diagnostics_view_class_init (CalDiagnosticsViewClass *klass)
+{
+  GtkWidgetClass *widget = GTK_WIDGET_CLASS (klass);
+
+  widget->map = cal_diagnostics_view_map;
+  widget->destroy = cal_diagnostics_view_destroy;
+  gtk_widget_class_set_template_from_resource (widget,
+                                               "/org/opencaliper/Caliper/ui/diagnostics-view.ui");
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, run_heading);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, run_notes);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, machine_notes);
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/run.h"
+
+#include <gtk/gtk.h>
+
+/* What is doubtful about one run, and what this machine can measure, each with cause and remedy. */
+#define CAL_TYPE_DIAGNOSTICS_VIEW (cal_diagnostics_view_get_type ())
+G_DECLARE_FINAL_TYPE (CalDiagnosticsView, cal_diagnostics_view, CAL, DIAGNOSTICS_VIEW,
+                      GtkScrolledWindow)
+
+GtkWidget *cal_diagnostics_view_new (void);
+
+/* RUN may be NULL. */
+void cal_diagnostics_view_set_run (CalDiagnosticsView *self, CalRun *run);
