@@ -17,7 +17,7 @@ struct CalScope {
 };
 
 struct CalDebugInfo {
-  CalUnits *units;
+  CalDebugUnits *units;
   CalSymbolTable *symbols;
   CalSignatures *signatures;
   GHashTable *functions; /* the address of a declaration to its CalDebugFunction */
@@ -25,7 +25,7 @@ struct CalDebugInfo {
 };
 
 typedef struct {
-  CalUnits *units;
+  CalDebugUnits *units;
   CalCompilationUnit *unit;
   CalBody *body;
 } Scan;
@@ -33,7 +33,7 @@ typedef struct {
 CalDebugInfo *
 cal_debug_info_new (CalElfFile *file, CalSymbolTable *symbols)
 {
-  CalDebugInfo self = { cal_units_new (file), symbols };
+  CalDebugInfo self = { cal_debug_units_new (file), symbols };
 
   if (!self.units)
     return NULL;
@@ -46,14 +46,14 @@ cal_debug_info_new (CalElfFile *file, CalSymbolTable *symbols)
 void
 cal_debug_info_free (CalDebugInfo *self)
 {
-  cal_units_free (self->units);
+  cal_debug_units_free (self->units);
   cal_signatures_free (self->signatures);
   g_hash_table_unref (self->functions);
   g_string_chunk_free (self->names);
   g_free (self);
 }
 
-const CalUnits *
+const CalDebugUnits *
 cal_debug_info_units (const CalDebugInfo *self)
 {
   return self->units;
@@ -68,7 +68,7 @@ visit_for_scopes (Dwarf_Die *die, int tag, guint32 *outer, gpointer data)
 
   if (tag != DW_TAG_inlined_subroutine)
     return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-  cal_units_add_ranges (scan->units, die, scan->body->scope_ranges, scopes->len);
+  cal_debug_units_add_ranges (scan->units, die, scan->body->scope_ranges, scopes->len);
   *outer = scopes->len;
   g_array_append_val (scopes, scope);
   return TRUE;
@@ -84,7 +84,7 @@ read_scopes (CalDebugInfo *self, CalCompilationUnit *unit, CalBody *body)
   body->scope_ranges = cal_ranges_new ();
   g_array_append_val (body->scopes, whole);
   if (!cal_die_walk (&body->die, visit_for_scopes, 0, &scan))
-    cal_units_note_damage (self->units);
+    cal_debug_units_note_damage (self->units);
   cal_ranges_flatten (body->scope_ranges);
 }
 
@@ -108,7 +108,7 @@ static void
 read_call (CalDebugInfo *self, CalScope *scope, CalScope *outer)
 {
   scope->has_call = TRUE;
-  scope->call_file = cal_units_file (self->units, &scope->die, DW_AT_call_file);
+  scope->call_file = cal_debug_units_file (self->units, &scope->die, DW_AT_call_file);
   scope->call_line = scope->call_file ? cal_die_number (&scope->die, DW_AT_call_line) : 0;
   scope->is_part_of_outer = is_part_of (scope, outer);
 }
@@ -116,7 +116,7 @@ read_call (CalDebugInfo *self, CalScope *scope, CalScope *outer)
 const CalCompilationUnit *
 cal_debug_info_find (CalDebugInfo *self, guint64 address, GArray *chain, guint64 *limit)
 {
-  CalCompilationUnit *unit = cal_units_find (self->units, address, limit);
+  CalCompilationUnit *unit = cal_debug_units_find (self->units, address, limit);
   CalDebugLine line = { 0 };
 
   g_array_set_size (chain, 0);
@@ -125,7 +125,7 @@ cal_debug_info_find (CalDebugInfo *self, guint64 address, GArray *chain, guint64
   if (unit->lines)
     line.file = cal_line_table_find (unit->lines, address, &line.line, limit);
 
-  CalBody *body = cal_units_find_body (self->units, unit, address, limit);
+  CalBody *body = cal_debug_units_find_body (self->units, unit, address, limit);
 
   if (body && !body->scopes)
     read_scopes (self, unit, body);
@@ -153,7 +153,7 @@ cal_debug_info_find (CalDebugInfo *self, guint64 address, GArray *chain, guint64
 static const char *
 find_symbol (CalDebugInfo *self, CalScope *scope, Dwarf_Die *origin, gboolean may_be_nested)
 {
-  GPtrArray *bodies = cal_units_list_bodies (self->units, scope->unit, origin, may_be_nested);
+  GPtrArray *bodies = cal_debug_units_list_bodies (self->units, scope->unit, origin, may_be_nested);
   const char *best = NULL;
 
   for (guint i = 0; bodies && i < bodies->len; i++) {
@@ -231,7 +231,7 @@ read_function (CalDebugInfo *self, CalScope *scope, Dwarf_Die *origin)
   g_autofree char *name = name_function (self, scope, origin);
 
   function->name = name && *name ? g_string_chunk_insert (self->names, name) : NULL;
-  function->file = cal_units_file (self->units, &scope->die, DW_AT_decl_file);
+  function->file = cal_debug_units_file (self->units, &scope->die, DW_AT_decl_file);
   function->line = function->file ? cal_die_number (&scope->die, DW_AT_decl_line) : 0;
   return function;
 }

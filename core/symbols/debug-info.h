@@ -34,4 +34,4 @@ const CalCompilationUnit *cal_debug_info_find (CalDebugInfo *self, guint64 addre
 
 const CalDebugFunction *cal_debug_info_function (CalDebugInfo *self, const CalDebugLine *line);
 
-const CalUnits *cal_debug_info_units (const CalDebugInfo *self);
+const CalDebugUnits *cal_debug_info_units (const CalDebugInfo *self);

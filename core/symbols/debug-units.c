@@ -3,10 +3,11 @@
 #include "symbols/debug-files.h"
 #include "symbols/ranges.h"
 
-struct CalUnits {
+struct CalDebugUnits {
   Dwarf *dwarf;
   CalElfFile *shared; /* from dwz, or NULL */
   const char *missing_shared;
+  gsize info_size;
   char *folder; /* that holds the file */
   CalLineSections sections, shared_sections;
 
@@ -19,7 +20,7 @@ struct CalUnits {
 };
 
 typedef struct {
-  CalUnits *units;
+  CalDebugUnits *units;
   CalCompilationUnit *unit;
 } Scan;
 
@@ -64,7 +65,7 @@ read_line_sections (CalElfFile *file, GStringChunk *paths)
 }
 
 static void
-open_shared_file (CalUnits *self, CalElfFile *file, CalCursor link)
+open_shared_file (CalDebugUnits *self, CalElfFile *file, CalCursor link)
 {
   self->shared = cal_find_shared_debug_file (file, link);
   if (self->shared && cal_elf_file_dwarf (self->shared)) {
@@ -75,7 +76,7 @@ open_shared_file (CalUnits *self, CalElfFile *file, CalCursor link)
 }
 
 static void
-read_listed_ranges (CalUnits *self)
+read_listed_ranges (CalDebugUnits *self)
 {
   Dwarf_Aranges *list;
   size_t count;
@@ -98,7 +99,7 @@ read_listed_ranges (CalUnits *self)
 
 /* Clang leaves its units out of .debug_aranges. */
 static void
-read_unlisted_ranges (CalUnits *self)
+read_unlisted_ranges (CalDebugUnits *self)
 {
   g_autoptr (GHashTable) listed = g_hash_table_new (NULL, NULL);
   Dwarf_Off header = 0, next;
@@ -114,26 +115,28 @@ read_unlisted_ranges (CalUnits *self)
 
     if (!g_hash_table_contains (listed, GSIZE_TO_POINTER (offset))
         && dwarf_offdie (self->dwarf, offset, &root)
-        && cal_units_add_ranges (self, &root, self->ranges, self->offsets->len))
+        && cal_debug_units_add_ranges (self, &root, self->ranges, self->offsets->len))
       g_array_append_val (self->offsets, offset);
     header = next;
   }
   cal_ranges_flatten (self->ranges);
-  self->is_damaged |= status < 0;
+  self->is_damaged |= status < 0 || header != self->info_size;
   self->has_all_ranges = TRUE;
 }
 
-CalUnits *
-cal_units_new (CalElfFile *file)
+CalDebugUnits *
+cal_debug_units_new (CalElfFile *file)
 {
   CalCursor link = cal_elf_file_read_section (file, ".gnu_debugaltlink", NULL);
 
   if (!cal_elf_file_dwarf (file))
     return NULL;
 
-  CalUnits *self = g_new0 (CalUnits, 1);
+  CalDebugUnits *self = g_new0 (CalDebugUnits, 1);
+  CalCursor info = cal_elf_file_read_section (file, ".debug_info", NULL);
 
   self->dwarf = file->dwarf;
+  self->info_size = cal_cursor_left (&info);
   self->folder = g_path_get_dirname (file->path ? file->path : "/");
   self->sections = read_line_sections (file, g_string_chunk_new (4096));
   self->ranges = cal_ranges_new ();
@@ -147,7 +150,7 @@ cal_units_new (CalElfFile *file)
 }
 
 void
-cal_units_free (CalUnits *self)
+cal_debug_units_free (CalDebugUnits *self)
 {
   g_hash_table_unref (self->units);
   g_hash_table_unref (self->line_tables);
@@ -160,7 +163,7 @@ cal_units_free (CalUnits *self)
 }
 
 guint64
-cal_units_add_ranges (CalUnits *self, Dwarf_Die *die, GArray *ranges, guint32 value)
+cal_debug_units_add_ranges (CalDebugUnits *self, Dwarf_Die *die, GArray *ranges, guint32 value)
 {
   Dwarf_Addr base, start, end, first = 0;
 
@@ -172,40 +175,34 @@ cal_units_add_ranges (CalUnits *self, Dwarf_Die *die, GArray *ranges, guint32 va
   return first;
 }
 
+/* ROOT is UNIT's own, or its skeleton's. */
 static CalLineTable *
-line_table_of (CalUnits *self, Dwarf_CU *unit)
+read_line_table (CalDebugUnits *self, Dwarf_CU *unit, Dwarf_Die *root)
 {
   CalLineTable *table = g_hash_table_lookup (self->line_tables, unit);
-  Dwarf_Die root, skeleton;
-  guint8 type;
 
-  if (table || !dwarf_cu_die (unit, &root, NULL, NULL, NULL, NULL, NULL, NULL))
+  if (table || !dwarf_hasattr (root, DW_AT_stmt_list))
     return table;
-  /* Asked about a skeleton, libdw would go and open its split file. */
-  if (dwarf_cu_info (unit, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0
-      && type == DW_UT_split_compile
-      && dwarf_cu_info (unit, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) == 0 && skeleton.cu)
-    root = skeleton;
-  if (!dwarf_hasattr (&root, DW_AT_stmt_list))
-    return NULL;
   table = cal_line_table_new (
-      dwarf_cu_getdwarf (root.cu) == self->dwarf ? &self->sections : &self->shared_sections,
-      cal_die_number (&root, DW_AT_stmt_list), cal_die_text (&root, DW_AT_comp_dir));
+      dwarf_cu_getdwarf (root->cu) == self->dwarf ? &self->sections : &self->shared_sections,
+      cal_die_number (root, DW_AT_stmt_list), cal_die_text (root, DW_AT_comp_dir));
   g_hash_table_insert (self->line_tables, unit, table);
   return table;
 }
 
 const char *
-cal_units_file (CalUnits *self, Dwarf_Die *die, guint name)
+cal_debug_units_file (CalDebugUnits *self, Dwarf_Die *die, guint name)
 {
   Dwarf_Attribute attribute;
   Dwarf_Word index;
-
-  if (dwarf_formudata (dwarf_attr_integrate (die, name, &attribute), &index) != 0)
-    return NULL;
+  Dwarf_Die root;
 
   /* With LTO or dwz, the attribute can be in another unit than DIE. */
-  CalLineTable *table = line_table_of (self, attribute.cu);
+  if (dwarf_formudata (dwarf_attr_integrate (die, name, &attribute), &index) != 0
+      || !dwarf_cu_die (attribute.cu, &root, NULL, NULL, NULL, NULL, NULL, NULL))
+    return NULL;
+
+  CalLineTable *table = read_line_table (self, attribute.cu, &root);
 
   return table ? cal_line_table_file (table, index) : NULL;
 }
@@ -227,7 +224,7 @@ visit_for_bodies (Dwarf_Die *die, int tag, guint32 *state, gpointer data)
     if ((*state || !unit->has_nested_bodies)
         && (dwarf_hasattr (die, DW_AT_low_pc) || dwarf_hasattr (die, DW_AT_ranges))
         && (body.start
-            = cal_units_add_ranges (scan->units, die, unit->body_ranges, unit->bodies->len)))
+            = cal_debug_units_add_ranges (scan->units, die, unit->body_ranges, unit->bodies->len)))
       g_ptr_array_add (unit->bodies, g_memdup2 (&body, sizeof body));
     G_GNUC_FALLTHROUGH;
   case DW_TAG_class_type:
@@ -244,7 +241,7 @@ visit_for_bodies (Dwarf_Die *die, int tag, guint32 *state, gpointer data)
 
 /* Most bodies are at the top level, and listing the others means reading nearly everything. */
 static void
-scan_bodies (CalUnits *self, CalCompilationUnit *unit, gboolean nested)
+scan_bodies (CalDebugUnits *self, CalCompilationUnit *unit, gboolean nested)
 {
   Scan scan = { self, unit };
 
@@ -256,7 +253,7 @@ scan_bodies (CalUnits *self, CalCompilationUnit *unit, gboolean nested)
 
 /* libdw tries these paths with a plain open(), which would wait for ever on a FIFO. */
 static gboolean
-is_safe_to_open (CalUnits *self, const char *folder, const char *name)
+is_safe_to_open (CalDebugUnits *self, const char *folder, const char *name)
 {
   g_autofree char *base = g_canonicalize_filename (folder ? folder : ".", self->folder);
   const char *const folders[] = { self->folder, base, folder };
@@ -272,7 +269,7 @@ is_safe_to_open (CalUnits *self, const char *folder, const char *name)
 }
 
 static void
-open_split_unit (CalUnits *self, CalCompilationUnit *unit)
+open_split_unit (CalDebugUnits *self, CalCompilationUnit *unit)
 {
   const char *name = cal_die_text (&unit->root, DW_AT_dwo_name);
   const char *folder = cal_die_text (&unit->root, DW_AT_comp_dir);
@@ -288,7 +285,7 @@ open_split_unit (CalUnits *self, CalCompilationUnit *unit)
 }
 
 static CalCompilationUnit *
-read_unit (CalUnits *self, Dwarf_Off offset)
+read_unit (CalDebugUnits *self, Dwarf_Off offset)
 {
   Dwarf_Die root;
 
@@ -301,7 +298,7 @@ read_unit (CalUnits *self, Dwarf_Off offset)
 
   unit->root = root;
   open_split_unit (self, unit);
-  unit->lines = line_table_of (self, unit->root.cu);
+  unit->lines = read_line_table (self, unit->root.cu, &root);
   unit->producer = cal_die_text (&unit->root, DW_AT_producer);
   unit->bodies = g_ptr_array_new_with_free_func (body_free);
   unit->body_ranges = cal_ranges_new ();
@@ -311,7 +308,7 @@ read_unit (CalUnits *self, Dwarf_Off offset)
 }
 
 CalCompilationUnit *
-cal_units_find (CalUnits *self, guint64 address, guint64 *limit)
+cal_debug_units_find (CalDebugUnits *self, guint64 address, guint64 *limit)
 {
   if (!self->has_all_ranges && !cal_ranges_find (self->ranges, address, NULL))
     read_unlisted_ranges (self);
@@ -328,7 +325,7 @@ cal_units_find (CalUnits *self, guint64 address, guint64 *limit)
 }
 
 CalBody *
-cal_units_find_body (CalUnits *self, CalCompilationUnit *unit, guint64 address, guint64 *limit)
+cal_debug_units_find_body (CalDebugUnits *self, CalCompilationUnit *unit, guint64 address, guint64 *limit)
 {
   if (!unit->has_nested_bodies && !cal_ranges_find (unit->body_ranges, address, NULL))
     scan_bodies (self, unit, TRUE);
@@ -339,7 +336,7 @@ cal_units_find_body (CalUnits *self, CalCompilationUnit *unit, guint64 address, 
 }
 
 GPtrArray *
-cal_units_list_bodies (CalUnits *self, CalCompilationUnit *unit, Dwarf_Die *origin,
+cal_debug_units_list_bodies (CalDebugUnits *self, CalCompilationUnit *unit, Dwarf_Die *origin,
                        gboolean may_be_nested)
 {
   if (may_be_nested && !unit->has_nested_bodies)
@@ -362,13 +359,13 @@ cal_units_list_bodies (CalUnits *self, CalCompilationUnit *unit, Dwarf_Die *orig
 }
 
 void
-cal_units_note_damage (CalUnits *self)
+cal_debug_units_note_damage (CalDebugUnits *self)
 {
   self->is_damaged = TRUE;
 }
 
 gboolean
-cal_units_is_damaged (const CalUnits *self)
+cal_debug_units_is_damaged (const CalDebugUnits *self)
 {
   GHashTableIter tables;
   gpointer table;
@@ -381,7 +378,7 @@ cal_units_is_damaged (const CalUnits *self)
 }
 
 const char *
-cal_units_missing_shared_file (const CalUnits *self)
+cal_debug_units_missing_shared_file (const CalDebugUnits *self)
 {
   return self->missing_shared;
 }

@@ -4,7 +4,7 @@
 #include "symbols/line-table.h"
 
 /* The compilation units of one file's DWARF. Each is indexed when an address first leads to it. */
-typedef struct CalUnits CalUnits;
+typedef struct CalDebugUnits CalDebugUnits;
 
 /* The out-of-line code of a function, or of one of its clones. */
 typedef struct {
@@ -26,26 +26,26 @@ typedef struct {
 } CalCompilationUnit;
 
 /* FILE is borrowed. NULL if it has no DWARF. */
-CalUnits *cal_units_new (CalElfFile *file);
-void cal_units_free (CalUnits *self);
+CalDebugUnits *cal_debug_units_new (CalElfFile *file);
+void cal_debug_units_free (CalDebugUnits *self);
 
 /* These two give NULL if there is none, and lower *LIMIT to where the answer may change. */
-CalCompilationUnit *cal_units_find (CalUnits *self, guint64 address, guint64 *limit);
-CalBody *cal_units_find_body (CalUnits *self, CalCompilationUnit *unit, guint64 address,
+CalCompilationUnit *cal_debug_units_find (CalDebugUnits *self, guint64 address, guint64 *limit);
+CalBody *cal_debug_units_find_body (CalDebugUnits *self, CalCompilationUnit *unit, guint64 address,
                               guint64 *limit);
 
 /* UNIT's bodies (CalBody) of the function that ORIGIN declares, or NULL. */
-GPtrArray *cal_units_list_bodies (CalUnits *self, CalCompilationUnit *unit, Dwarf_Die *origin,
+GPtrArray *cal_debug_units_list_bodies (CalDebugUnits *self, CalCompilationUnit *unit, Dwarf_Die *origin,
                                   gboolean may_be_nested);
 
 /* Adds the addresses of DIE to RANGES. Returns the first, or 0 if it has no code. */
-guint64 cal_units_add_ranges (CalUnits *self, Dwarf_Die *die, GArray *ranges, guint32 value);
+guint64 cal_debug_units_add_ranges (CalDebugUnits *self, Dwarf_Die *die, GArray *ranges, guint32 value);
 
 /* The path in DIE's attribute NAME, or NULL. */
-const char *cal_units_file (CalUnits *self, Dwarf_Die *die, guint name);
+const char *cal_debug_units_file (CalDebugUnits *self, Dwarf_Die *die, guint name);
 
-void cal_units_note_damage (CalUnits *self);
-gboolean cal_units_is_damaged (const CalUnits *self);
+void cal_debug_units_note_damage (CalDebugUnits *self);
+gboolean cal_debug_units_is_damaged (const CalDebugUnits *self);
 
 /* The file that dwz made, if it is needed and was not found; otherwise NULL. */
-const char *cal_units_missing_shared_file (const CalUnits *self);
+const char *cal_debug_units_missing_shared_file (const CalDebugUnits *self);

@@ -157,7 +157,7 @@ gboolean
 cal_image_is_damaged (const CalImage *self)
 {
   return self->binary->is_damaged || (self->separate && self->separate->is_damaged)
-         || (self->debug && cal_units_is_damaged (cal_debug_info_units (self->debug)));
+         || (self->debug && cal_debug_units_is_damaged (cal_debug_info_units (self->debug)));
 }
 
 void
