@@ -1,5 +1,6 @@
 """Names every instruction of programs built in many ways, and compares with binutils and LLVM."""
 
+import itertools
 import os
 import random
 import re
@@ -82,30 +83,28 @@ class Named:
         assert len({location.function for location in self.locations}) == len(self.names)
 
 
-def oracle_chains(oracle, program, addresses):
-    need(oracle)
+def oracle_chains(program, addresses):
+    need("llvm-addr2line")
     request = "".join(f"{address:x}\n" for address in addresses)
-    chains = defaultdict(list)
-    for line in tool(oracle, "-a", "-i", "-e", program, input=request).splitlines():
-        if line.startswith("0x"):
-            chain = chains[int(line, 16)]
-        else:
-            file, number = re.match(r"(.*):(\d+|\?)", line).groups()
-            chain.append((os.path.normpath(file), int(number.replace("?", "0"))))
+    answer = tool("llvm-addr2line", "-afi", "-e", program, input=request)
+    chains = {}
+    for address, frames in re.findall(r"^0x(\w+)\n((?:(?!0x).*\n)+)", answer, re.M):
+        frames = re.findall(r"([^.\n]*).*\n(.*):(\d+).*\n", frames)
+        # It shows the parts of a split function as if that called itself.
+        inmost = [next(same) for _, same in itertools.groupby(frames, lambda frame: frame[0])]
+        chains[int(address, 16)] = [(os.path.normpath(file), int(line)) for _, file, line in inmost]
     return chains
 
 
-def assert_lines_match(named, program, oracle="llvm-addr2line", only_in=""):
-    expected = oracle_chains(oracle, program, named.chains)
+def assert_lines_match(named, program, only_in=""):
+    expected = oracle_chains(program, instructions(program).keys() & named.chains.keys())
     compared = 0
-    for address in instructions(program).keys() & named.chains.keys():
+    for address, lines in expected.items():
         chain = named.chains[address]
-        # The oracles show the parts of a split function as if it called itself.
-        if expected[address][0][1] and chain[-1].name.startswith(only_in):
-            if all(location.name != "report" for location in chain):
-                assert [(at.file, at.line) for at in chain] == expected[address], hex(address)
-                compared += 1
-    assert compared > 15
+        if lines[0][1] and chain[-1].name.startswith(only_in):
+            assert [(at.file, at.line) for at in chain] == lines, hex(address)
+            compared += 1
+    assert compared > 50
 
 
 def assert_fully_named(named, folder):
