@@ -325,7 +325,8 @@ cal_debug_units_find (CalDebugUnits *self, guint64 address, guint64 *limit)
 }
 
 CalBody *
-cal_debug_units_find_body (CalDebugUnits *self, CalCompilationUnit *unit, guint64 address, guint64 *limit)
+cal_debug_units_find_body (CalDebugUnits *self, CalCompilationUnit *unit, guint64 address,
+                           guint64 *limit)
 {
   if (!unit->has_nested_bodies && !cal_ranges_find (unit->body_ranges, address, NULL))
     scan_bodies (self, unit, TRUE);
@@ -337,7 +338,7 @@ cal_debug_units_find_body (CalDebugUnits *self, CalCompilationUnit *unit, guint6
 
 GPtrArray *
 cal_debug_units_list_bodies (CalDebugUnits *self, CalCompilationUnit *unit, Dwarf_Die *origin,
-                       gboolean may_be_nested)
+                             gboolean may_be_nested)
 {
   if (may_be_nested && !unit->has_nested_bodies)
     scan_bodies (self, unit, TRUE);

@@ -32,14 +32,15 @@ void cal_debug_units_free (CalDebugUnits *self);
 /* These two give NULL if there is none, and lower *LIMIT to where the answer may change. */
 CalCompilationUnit *cal_debug_units_find (CalDebugUnits *self, guint64 address, guint64 *limit);
 CalBody *cal_debug_units_find_body (CalDebugUnits *self, CalCompilationUnit *unit, guint64 address,
-                              guint64 *limit);
+                                    guint64 *limit);
 
 /* UNIT's bodies (CalBody) of the function that ORIGIN declares, or NULL. */
-GPtrArray *cal_debug_units_list_bodies (CalDebugUnits *self, CalCompilationUnit *unit, Dwarf_Die *origin,
-                                  gboolean may_be_nested);
+GPtrArray *cal_debug_units_list_bodies (CalDebugUnits *self, CalCompilationUnit *unit,
+                                        Dwarf_Die *origin, gboolean may_be_nested);
 
 /* Adds the addresses of DIE to RANGES. Returns the first, or 0 if it has no code. */
-guint64 cal_debug_units_add_ranges (CalDebugUnits *self, Dwarf_Die *die, GArray *ranges, guint32 value);
+guint64 cal_debug_units_add_ranges (CalDebugUnits *self, Dwarf_Die *die, GArray *ranges,
+                                    guint32 value);
 
 /* The path in DIE's attribute NAME, or NULL. */
 const char *cal_debug_units_file (CalDebugUnits *self, Dwarf_Die *die, guint name);

@@ -115,7 +115,8 @@ report_faulty_files (const Gap *gap)
 {
   const CalImage *image = gap->module->image;
   const char *shared
-      = image->debug ? cal_debug_units_missing_shared_file (cal_debug_info_units (image->debug)) : NULL;
+      = image->debug ? cal_debug_units_missing_shared_file (cal_debug_info_units (image->debug))
+                     : NULL;
 
   if (shared)
     cal_diagnostics_add (

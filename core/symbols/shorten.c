@@ -112,7 +112,7 @@ is_cxx_or_rust (const char *name)
 {
   const char *bracket = strpbrk (name, "(<");
 
-  if (!bracket || *name == '[')
+  if (!bracket || *name == '[' || strstr (name, ":/"))
     return FALSE;
   for (const char *p = name; p < bracket; p++)
     if (*p == '.' || (*p == ':' && *++p != ':'))

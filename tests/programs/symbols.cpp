@@ -13,8 +13,7 @@ namespace
 struct Grid {
   long cells[8];
 
-  INLINE long
-  at (const unsigned long row, const char *label, Grid &other) const
+  INLINE long at (const unsigned long row, const char *label, Grid &other) const
   {
     return sink = cells[row % 8] * other.cells[sink % 8] + *label;
   }
@@ -32,8 +31,7 @@ namespace shapes
 template <typename T> struct Box {
   T value;
 
-  INLINE bool
-  operator< (const Box &other) const
+  INLINE bool operator<(const Box &other) const
   {
     sink = sink + 1;
     return value < other.value;
@@ -45,8 +43,7 @@ template <typename T> struct Wrap {
 };
 
 template <int N, typename T> struct Nest {
-  __attribute__ ((noinline)) static void
-  run ()
+  __attribute__ ((noinline)) static void run ()
   {
     Nest<N - 1, Wrap<T>>::run ();
     sink = N;
@@ -54,8 +51,7 @@ template <int N, typename T> struct Nest {
 };
 
 template <typename T> struct Nest<0, T> {
-  __attribute__ ((noinline)) static void
-  run ()
+  __attribute__ ((noinline)) static void run ()
   {
     for (long i = 0; i < 100000000; i++)
       sink = sink + i;
@@ -69,8 +65,14 @@ main (int argc, char **argv)
 {
   Grid grid = { { argc, 2, 3 } };
   std::vector<shapes::Box<int>> boxes (100 * argc);
-  auto apart = [] (int n) __attribute__ ((noinline)) { sink = both_ways (n); };
-  auto within = [] (int n) __attribute__ ((always_inline)) { sink = sink * n; };
+  auto apart = [](int n) __attribute__ ((noinline))
+  {
+    sink = both_ways (n);
+  };
+  auto within = [](int n) __attribute__ ((always_inline))
+  {
+    sink = sink * n;
+  };
 
   for (auto &box : boxes)
     box.value = std::rand ();

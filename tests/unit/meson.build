@@ -1,6 +1,7 @@
 unit_tests = [
   'collect',
   'model',
+  'symbols',
   'unwind',
 ]
 

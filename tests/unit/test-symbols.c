@@ -308,7 +308,8 @@ stored_code (guint version, guint inlined_at)
 {
   return g_variant_ref_sink (g_variant_new_parsed (
       "(%u, {'architecture': <'x86_64'>, 'name': <'f(int)'>, 'yet to come': <1>,"
-      " 'bytes': <[byte 0xe8, 0x0f, 0, 0, 0, 0xeb, 0xf9]>, 'targets': <[(@x 16, @t 8, 'g<int>()')]>,"
+      " 'bytes': <[byte 0xe8, 0x0f, 0, 0, 0, 0xeb, 0xf9]>, 'targets': <[(@x 16, @t 8, "
+      "'g<int>()')]>,"
       " 'files': <['/a.c']>, 'lines': <[(@u 0, @u 7, @u 0xffffffff), (0, 3, %u)]>,"
       " 'rows': <[(@u 0, @u 1), (5, 0)]>})",
       version, inlined_at));
