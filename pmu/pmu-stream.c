@@ -11,7 +11,6 @@
 typedef struct {
   CalPmuEvent *event;
   int fd;
-  int holder; /* see open_held(); or -1 */
   CalPmuRing ring;
   CalPmuRecord next;
   gsize next_size;
@@ -44,8 +43,6 @@ close_queues (CalPmuEvent *self)
     cal_pmu_ring_unmap (&queue->ring);
     if (queue->fd >= 0)
       close (queue->fd);
-    if (queue->holder >= 0)
-      close (queue->holder);
   }
   self->n_queues = 0;
 }
@@ -81,52 +78,22 @@ cal_pmu_stream_free (CalPmuStream *self)
   g_free (self);
 }
 
-static int
-map_ring (Queue *queue, int fd)
-{
-  if (cal_pmu_ring_map (&queue->ring, fd, queue->event->request.ring_size))
-    return 0;
-  return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
-}
-
-/* The kernel maps no ring for an inherited event that is on any CPU, but lets it write to the ring
- * of a twin that is not inherited. That twin also keeps the kernel from trading the task's events
- * with its children's at a context switch, which can mix up their counts. */
-static int
-open_held (Queue *queue, int pid)
-{
-  struct perf_event_attr twin = queue->event->request.attr;
-
-  twin.inherit = twin.inherit_stat = FALSE;
-  queue->holder = cal_pmu_open (&twin, pid, -1);
-  if (queue->holder < 0)
-    return errno;
-
-  int failure = map_ring (queue, queue->holder);
-  if (failure)
-    return failure;
-  return ioctl (queue->fd, PERF_EVENT_IOC_SET_OUTPUT, queue->holder) == 0 ? 0 : errno;
-}
-
 /* Returns 0 or an errno. */
 static int
 open_queues (CalPmuStream *self, CalPmuEvent *event, int pid)
 {
   CalPmuRequest *request = &event->request;
-  guint wanted = request->per_cpu ? self->cpus->len : 1;
 
   request->attr.wakeup_watermark = request->urgent ? 1 : request->ring_size / 4;
-  while (event->n_queues < wanted) {
-    int cpu = request->per_cpu ? g_array_index (self->cpus, int, event->n_queues) : -1;
+  while (event->n_queues < self->cpus->len) {
+    int cpu = g_array_index (self->cpus, int, event->n_queues);
     Queue *queue = &event->queues[event->n_queues++];
 
-    *queue = (Queue){ event, cal_pmu_open (&request->attr, pid, cpu), -1 };
+    *queue = (Queue){ event, cal_pmu_open (&request->attr, pid, cpu) };
     if (queue->fd < 0)
       return errno;
-
-    int failure = request->per_cpu ? map_ring (queue, queue->fd) : open_held (queue, pid);
-    if (failure)
-      return failure;
+    if (!cal_pmu_ring_map (&queue->ring, queue->fd, request->ring_size))
+      return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
 
     /* Edge-triggered, because an event whose tasks have ended stays ready for ever. */
     if (epoll_ctl (self->epoll, EPOLL_CTL_ADD, queue->fd,
@@ -246,21 +213,15 @@ cal_pmu_event_ring_size (const CalPmuEvent *self)
 }
 
 static Reading
-read_event (int fd)
-{
-  Reading reading = { 0 };
-
-  return read (fd, &reading, sizeof reading) > 0 ? reading : (Reading){ 0 };
-}
-
-static Reading
 read_queues (const CalPmuEvent *self)
 {
   Reading sum = { 0 };
 
   for (guint i = 0; i < self->n_queues; i++) {
-    Reading reading = read_event (self->queues[i].fd);
+    Reading reading = { 0 };
 
+    if (read (self->queues[i].fd, &reading, sizeof reading) < 0)
+      continue;
     sum.count += reading.count;
     sum.lost += reading.lost;
   }
@@ -271,12 +232,6 @@ guint64
 cal_pmu_event_count (const CalPmuEvent *self)
 {
   return read_queues (self).count;
-}
-
-guint64
-cal_pmu_event_own_count (const CalPmuEvent *self)
-{
-  return read_event (self->queues[0].holder).count;
 }
 
 /* A ring reports a loss only with the next record that fits, and there may be none. */

@@ -7,13 +7,12 @@ typedef struct CalPmuStream CalPmuStream;
 
 typedef void (*CalPmuHandler) (const CalPmuRecord *record, gpointer data);
 
-/* An event with a ring on each CPU, or with one ring if it follows a task on any CPU. */
+/* An event with a ring on each CPU. */
 typedef struct CalPmuEvent CalPmuEvent;
 
 typedef struct {
   struct perf_event_attr attr; /* the stream sets the clock, the watermark and the read format */
-  gboolean per_cpu;
-  gsize ring_size; /* wanted; the rings are smaller if locked memory is short */
+  gsize ring_size;             /* wanted; the rings are smaller if locked memory is short */
   gsize least_ring_size;
   gboolean urgent; /* wake at every record, and not when a ring is a quarter full */
   CalPmuHandler handler;
@@ -38,9 +37,6 @@ gsize cal_pmu_event_ring_size (const CalPmuEvent *self);
 
 /* Its count, with that of the tasks that inherited it. */
 guint64 cal_pmu_event_count (const CalPmuEvent *self);
-
-/* Of an event that is not per CPU: its count in the task that it was opened on. */
-guint64 cal_pmu_event_own_count (const CalPmuEvent *self);
 
 /* How many records found no room in a ring. */
 guint64 cal_pmu_event_lost (const CalPmuEvent *self);

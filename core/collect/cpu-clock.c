@@ -14,7 +14,7 @@
 
 #define KB ((gsize)1024)
 #define SIDEBAND_RING (256 * KB)
-#define TIMES_RING (128 * KB)
+#define TIMES_RING (64 * KB)
 #define LARGEST_RING (16384 * KB)
 
 /* How long the collector may be kept from running before samples are lost. */
@@ -27,6 +27,7 @@ typedef struct {
   CalRecording *recording;
   CalPmuStream *stream;
   CalPmuEvent *samples, *sideband, *times;
+  int first_clock; /* see open_first_clock() */
   CalId metric;
   gsize stack_size;
   GArray *accounts;
@@ -127,7 +128,7 @@ static void
 on_time_record (const CalPmuRecord *record, gpointer data)
 {
   if (record->type == PERF_RECORD_READ)
-    account_of (data, record)->clocked = record->count;
+    account_of (data, record)->clocked += record->count;
 }
 
 static CalPmuRequest
@@ -143,7 +144,6 @@ new_request (CpuClock *self, guint64 config, CalPmuHandler handler, gsize ring_s
       .exclude_kernel = TRUE,
       .exclude_hv = TRUE,
     },
-    .per_cpu = TRUE,
     .ring_size = ring_size,
     .handler = handler,
     .data = self,
@@ -181,19 +181,31 @@ open_events (CpuClock *self, CalPmuRequest *samples)
                      samples->ring_size < self->report.wanted_ring_size ? MIN (small, SIDEBAND_RING)
                                                                         : SIDEBAND_RING);
   CalPmuRequest times = new_request (self, PERF_COUNT_SW_TASK_CLOCK, on_time_record,
-                                     MIN (sideband.ring_size, TIMES_RING));
+                                     MIN (sideband.ring_size / 4, TIMES_RING));
 
   sideband.attr.mmap = sideband.attr.mmap2 = sideband.attr.task = TRUE;
   sideband.attr.comm = sideband.attr.comm_exec = TRUE;
   sideband.urgent = TRUE;
   sideband.least_ring_size = 16 * KB;
   times.attr.inherit_stat = TRUE;
-  times.per_cpu = FALSE;
 
   self->stream = cal_pmu_stream_new (self->recording->epoll);
   return (self->samples = cal_pmu_stream_open (self->stream, samples, pid))
          && (self->sideband = cal_pmu_stream_open (self->stream, &sideband, pid))
          && (self->times = cal_pmu_stream_open (self->stream, &times, pid));
+}
+
+/* The kernel reports no final time for the first thread, so that has a clock of its own. Since it
+ * is not inherited, it also keeps the kernel from trading that thread's events with its children's
+ * at a context switch, which can mix up their counts. */
+static int
+open_first_clock (CpuClock *self)
+{
+  struct perf_event_attr attr = new_request (self, PERF_COUNT_SW_TASK_CLOCK, NULL, 0).attr;
+
+  attr.inherit = FALSE;
+  self->first_clock = cal_pmu_open (&attr, self->recording->pid, -1);
+  return self->first_clock < 0 ? errno : 0;
 }
 
 /* Other profilers can hold some of the user's locked memory, and only trying tells. */
@@ -220,6 +232,8 @@ cpu_clock_free (gpointer state)
   CpuClock *self = state;
 
   g_clear_pointer (&self->stream, cal_pmu_stream_free);
+  if (self->first_clock >= 0)
+    close (self->first_clock);
   g_array_unref (self->accounts);
   g_array_unref (self->throttled_at);
   g_free (self);
@@ -244,7 +258,9 @@ cpu_clock_open (CalRecording *recording, GError **error)
   report->facts.n_timers = sysconf (_SC_NPROCESSORS_ONLN);
   report->facts.kernel_sampled = report->kernel_failure == 0;
 
-  int failure = open_within_limits (self);
+  int failure = open_first_clock (self);
+  if (!failure)
+    failure = open_within_limits (self);
   if (failure) {
     g_auto (CalPmuRefusal) refusal = cal_pmu_explain (failure, FALSE);
 
@@ -264,14 +280,15 @@ cpu_clock_collect (gpointer state)
   cal_pmu_stream_drain (((CpuClock *)state)->stream);
 }
 
-/* The kernel reports a thread's time when it ends, and not at all for the first thread. */
+/* The others' times came when they ended. */
 static void
 clock_remaining_threads (CpuClock *self)
 {
   const CalRun *run = self->recording->run;
   CalAccount *first = cal_accounts_find (self->accounts, (CalTask){ 0 });
 
-  first->clocked = cal_pmu_event_own_count (self->times);
+  if (read (self->first_clock, &first->clocked, sizeof first->clocked) < 0)
+    first->clocked = 0;
   for (guint i = 1; i < run->threads->len; i++) {
     const CalThread *thread = CAL_AT (run->threads, CalThread, i);
     CalPmuRecord record = {
