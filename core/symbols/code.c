@@ -73,7 +73,7 @@ read_lines (Reader *self, GVariant *fields)
   for (g_variant_lookup (fields, "files", "^a&s", &files); files && files[n_files]; n_files++)
     files[n_files] = g_string_chunk_insert (self->result->strings, files[n_files]);
 
-  self->chains = g_new (Chain, self->n_chains);
+  self->chains = g_new0 (Chain, self->n_chains);
   for (gsize i = 0; i < self->n_chains; i++) {
     guint32 outer = stored[i].inlined_at;
 

@@ -71,5 +71,5 @@ cal_cursor_string (CalCursor *self)
   gsize length = self->at ? strnlen ((const char *)self->at, cal_cursor_left (self)) : 0;
   CalCursor text = cal_cursor_take (self, length + 1);
 
-  return text.failed ? "" : (const char *)text.at;
+  return text.failed || !text.at ? "" : (const char *)text.at;
 }

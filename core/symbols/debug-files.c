@@ -31,7 +31,7 @@ open_by_build_id (CalCursor id)
 {
   g_auto (GStrv) folders = debug_folders ();
 
-  for (guint i = 0; folders[i] && cal_cursor_left (&id) > 1; i++) {
+  for (guint i = 0; folders[i] && id.at; i++) {
     g_autoptr (GString) path = g_string_new (folders[i]);
 
     g_string_append_printf (path, "/.build-id/%02x/", *id.at);

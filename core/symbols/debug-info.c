@@ -127,14 +127,17 @@ cal_debug_info_find (CalDebugInfo *self, guint64 address, GArray *chain, guint64
 
   CalBody *body = cal_debug_units_find_body (self->units, unit, address, limit);
 
-  if (body && !body->scopes)
-    read_scopes (self, unit, body);
-  if (body) {
-    const CalRange *range = cal_ranges_find (body->scope_ranges, address, limit);
-
-    line.scope = CAL_AT (body->scopes, CalScope, range ? range->value : 0);
+  if (!body) {
+    g_array_append_val (chain, line);
+    return unit;
   }
-  while (line.scope && line.scope->outer != CAL_NONE) {
+  if (!body->scopes)
+    read_scopes (self, unit, body);
+
+  const CalRange *range = cal_ranges_find (body->scope_ranges, address, limit);
+
+  line.scope = CAL_AT (body->scopes, CalScope, range ? range->value : 0);
+  while (line.scope->outer != CAL_NONE) {
     CalScope *scope = line.scope, *outer = CAL_AT (body->scopes, CalScope, scope->outer);
 
     if (!scope->has_call)

@@ -118,13 +118,12 @@ const CalRange *
 cal_ranges_find (const GArray *ranges, guint64 address, guint64 *limit)
 {
   guint rank = cal_ranges_rank (ranges, address);
-  const CalRange *range = rank > 0 ? CAL_AT (ranges, CalRange, rank - 1) : NULL;
+  const CalRange *all = (const CalRange *)ranges->data;
+  gboolean is_inside = rank > 0 && address < cal_range_end (&all[rank - 1]);
 
-  if (range && address >= cal_range_end (range))
-    range = NULL;
-  if (limit && range)
-    *limit = MIN (*limit, cal_range_end (range));
+  if (limit && is_inside)
+    *limit = MIN (*limit, cal_range_end (&all[rank - 1]));
   else if (limit && rank < ranges->len)
-    *limit = MIN (*limit, CAL_AT (ranges, CalRange, rank)->start);
-  return range;
+    *limit = MIN (*limit, all[rank].start);
+  return is_inside ? &all[rank - 1] : NULL;
 }

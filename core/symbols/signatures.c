@@ -174,7 +174,9 @@ points_to_const (Dwarf_Die *parameter)
 {
   Dwarf_Die type = without_const (parameter);
 
-  return follow_type (&type) && follow_type (&type) && dwarf_tag (&type) == DW_TAG_const_type;
+  if (!follow_type (&type)) /* to the pointer */
+    return FALSE;
+  return follow_type (&type) && dwarf_tag (&type) == DW_TAG_const_type;
 }
 
 /* Returns whether the first parameter is a pointer to a constant "this". */
