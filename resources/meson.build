@@ -2,7 +2,6 @@ core_resources = gnome.compile_resources(
   'core-resources',
   'core.gresource.xml',
   c_name: 'cal_core',
-  extra_args: '--manual-register',
 )
 
 # Built the same way in every build type, as it stands for a user's own program.

@@ -6,8 +6,13 @@ CREATE TABLE runs (
   started INTEGER, wall INTEGER, user INTEGER, system INTEGER,
   exit_code INTEGER, exit_signal INTEGER, samples INTEGER, lost INTEGER, truncated INTEGER,
   command TEXT, directory TEXT, specification TEXT,
-  host TEXT, kernel TEXT, architecture TEXT, processor TEXT, cpus INTEGER, version TEXT
+  host TEXT, kernel TEXT, architecture TEXT, processor TEXT, cpus INTEGER, other_work INTEGER,
+  git_commit TEXT, pair TEXT, merged INTEGER, note TEXT, folder TEXT, baseline INTEGER, version TEXT
 );
+
+CREATE TABLE folders (name TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE specifications (name TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
 
 -- In these tables, id counts from 0 within a run.
 CREATE TABLE metrics (

@@ -9,19 +9,17 @@
 #define OPPOSITE_OPTION 2000
 
 static CalOptionId
-find_letter (int letter)
+returned_option (const CalInvocation *self, int code)
 {
+  CalOptionGroup groups = self->command->groups | CAL_GROUP_GENERAL;
   CalOptionId id = 0;
 
-  while (id < CAL_N_OPTIONS && cal_options[id].letter != letter)
+  if (code >= LONG_OPTION)
+    return code % LONG_OPTION;
+  while (id < CAL_N_OPTIONS - 1
+         && !(cal_options[id].letter == code && cal_options[id].group & groups))
     id++;
   return id;
-}
-
-static CalOptionId
-returned_option (int code)
-{
-  return code >= LONG_OPTION ? (CalOptionId)(code % LONG_OPTION) : find_letter (code);
 }
 
 static gboolean
@@ -68,7 +66,7 @@ list_options (CalOptionGroup groups, GString *letters, GArray *names)
 static gboolean
 set_option (CalInvocation *self, int code, GError **error)
 {
-  CalOptionId id = returned_option (code);
+  CalOptionId id = returned_option (self, code);
 
   if (!cal_settings_set (self->settings, id, optarg ? optarg : "true", error))
     return FALSE;
@@ -93,7 +91,7 @@ cal_invocation_parse (CalInvocation *self, int argc, char **argv, GError **error
       return refuse_option (self, (struct option *)names->data, argv[optind - 1], error);
     if (code == ':')
       return cal_fail (error, CAL_ERROR_USAGE,
-                       _("--%s needs a value"), cal_options[returned_option (optopt)].name);
+                       _("--%s needs a value"), cal_options[returned_option (self, optopt)].name);
     if (!set_option (self, code, error))
       return FALSE;
     last_value = optarg;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "collect/spec.h"
+#include "collect/series.h"
 #include "formats/writers.h"
 #include "store/selector.h"
 
 #include <stdio.h>
 
+#define CAL_EXIT_GATE_TRIPPED 1
 #define CAL_EXIT_ERROR 2
 #define CAL_EXIT_MEASUREMENT_ERROR 125 /* every other status is the program's */
 
@@ -32,12 +33,14 @@ struct CalCommand {
 };
 
 extern const CalCommand cal_measure_command, cal_report_command, cal_query_command,
-    cal_list_command, cal_info_command;
+    cal_list_command, cal_info_command, cal_merge_command, cal_diff_command, cal_compare_command;
+extern const CalCommand cal_runs_commands[]; /* ends with one of no name */
 
 /* Reads the options and operands of ARGV, whose first word is the command's name. */
 gboolean cal_invocation_parse (CalInvocation *self, int argc, char **argv, GError **error);
 
-void cal_print_help (const CalCommand *const *commands);
+/* COMMANDS is a GPtrArray of CalCommand. */
+void cal_print_help (const GPtrArray *commands);
 void cal_print_command_help (const CalInvocation *invocation);
 
 /* The project that -d names, or the default one. */
@@ -55,6 +58,21 @@ gboolean cal_output_table (const CalInvocation *self, const CalTable *table, GEr
 gboolean cal_output_documents (const CalInvocation *self, GPtrArray *documents, GError **error);
 gboolean cal_output_report (const CalInvocation *self, GPtrArray *runs, GError **error);
 
+/* The report of the mean of stored runs, unless --no-report says to give none. */
+gboolean cal_output_stored (const CalInvocation *self, const char *project, const GArray *ids,
+                            GError **error);
+
+/* The socket to the window that started this command, or -1. */
+int cal_invocation_channel (const CalInvocation *self);
+
+/* These tell the window, and the user, how a series ended. */
+void cal_series_failed (const CalRunSeries *series, const GError *error);
+void cal_series_finished (const CalRunSeries *series);
+
+/* Call it last: it waits for a program that was left running in the window's Console. */
+void cal_series_leave (const CalRunSeries *series);
+
 /* A line on standard error, after the program's name. */
 void cal_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void cal_say_diagnostics (const GArray *diagnostics);
+void cal_say_stored (const char *project, const GArray *ids);

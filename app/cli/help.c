@@ -28,7 +28,7 @@ print_entry (const char *term, const char *text)
 }
 
 void
-cal_print_help (const CalCommand *const *commands)
+cal_print_help (const GPtrArray *commands)
 {
   const GPtrArray *measurements = cal_measurements ();
 
@@ -41,10 +41,11 @@ cal_print_help (const CalCommand *const *commands)
     print_entry (measurement->name, measurement->description);
   }
   printf ("\n%s\n", _("Commands:"));
-  for (; *commands; commands++) {
-    g_autofree char *term = g_strconcat ((*commands)->name, " ", (*commands)->operands, NULL);
+  for (guint i = 0; i < commands->len; i++) {
+    const CalCommand *command = commands->pdata[i];
+    g_autofree char *term = g_strconcat (command->name, " ", command->operands, NULL);
 
-    print_entry (term, _((*commands)->summary));
+    print_entry (term, _(command->summary));
   }
   printf ("\n%s\n",
           _("A RUN is PROJECT (its newest run), PROJECT:X, or X in the default project, where X "
@@ -76,13 +77,15 @@ cal_print_command_help (const CalInvocation *invocation)
     CalOptionGroup groups;
     const char *title;
   } sections[] = {
-    { CAL_GROUP_PROJECT | CAL_GROUP_SESSION | CAL_GROUP_OUTPUT | CAL_GROUP_GENERAL,
+    { CAL_GROUP_PROJECT | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_MERGE | CAL_GROUP_METRIC
+          | CAL_GROUP_SHARE | CAL_GROUP_OUTPUT | CAL_GROUP_GENERAL,
       _("Options:") },
-      { CAL_GROUP_TARGET | CAL_GROUP_MEASURE, _("Measuring:") },
-        { CAL_GROUP_REPORT, _("Report:") },
-          { CAL_GROUP_FILTER,
-            _("Filters (names may hold * and ?; give an option again for more):") },
-        };
+      { CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_PAIRS, _("Measuring:") },
+        { CAL_GROUP_DIFF, _("Comparing:") },
+          { CAL_GROUP_REPORT, _("Report:") },
+            { CAL_GROUP_FILTER,
+              _("Filters (names may hold * and ?; give an option again for more):") },
+          };
 
   printf (_("Usage: caliper %s [OPTION…] %s\n%s.\n"),
              measurement ? measurement->name : command->name, command->operands,

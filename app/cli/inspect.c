@@ -1,4 +1,5 @@
 #include "analyze/facts.h"
+#include "analyze/group.h"
 #include "analyze/sql.h"
 #include "collect/machine.h"
 #include "command.h"
@@ -10,10 +11,9 @@
 static CalRun *
 load_chosen (const CalSelection *selection, GError **error)
 {
-  if (!cal_selection_check (selection, error))
-    return NULL;
-  return cal_project_load_run (selection->project, ((CalRunInfo *)selection->chosen->pdata[0])->id,
-                               NULL, error);
+  return cal_selection_check (selection, error)
+             ? cal_load_mean_run (selection->project, selection->ids, NULL, error)
+             : NULL;
 }
 
 static int

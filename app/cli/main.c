@@ -4,16 +4,34 @@
 #include <glib/gi18n.h>
 #include <locale.h>
 
-static const CalCommand *const commands[] = {
-  &cal_report_command, &cal_query_command, &cal_list_command, &cal_info_command, NULL,
-};
-
-static const CalCommand *
-find_command (const char *name)
+static GPtrArray *
+list_commands (void)
 {
-  for (guint i = 0; commands[i]; i++)
-    if (g_str_equal (commands[i]->name, name))
-      return commands[i];
+  static const CalCommand *const plain[] = {
+    &cal_report_command,  &cal_query_command, &cal_list_command, &cal_diff_command,
+    &cal_compare_command, &cal_merge_command, &cal_info_command,
+  };
+  GPtrArray *commands = g_ptr_array_new ();
+
+  for (guint i = 0; i < G_N_ELEMENTS (plain); i++)
+    g_ptr_array_add (commands, (gpointer)plain[i]);
+  for (const CalCommand *command = cal_runs_commands; command->name; command++)
+    g_ptr_array_add (commands, (gpointer)command);
+  return commands;
+}
+
+/* WORDS ends with NULL. A command's name is one word or two. */
+static const CalCommand *
+find_command (const GPtrArray *commands, char **words)
+{
+  g_autofree char *two_words = g_strjoin (" ", words[0], words[1], NULL);
+
+  for (guint i = 0; i < commands->len; i++) {
+    const CalCommand *command = commands->pdata[i];
+
+    if (g_str_equal (command->name, words[0]) || g_str_equal (command->name, two_words))
+      return command;
+  }
   return NULL;
 }
 
@@ -51,35 +69,38 @@ is_program (const char *word)
 }
 
 static int
-dispatch (int argc, char **argv, GError **error)
+dispatch (const GPtrArray *commands, int argc, char **argv, GError **error)
 {
-  CalInvocation invocation = { find_command (argv[1]) };
+  CalInvocation invocation = { find_command (commands, argv + 1), cal_measurement_find (argv[1]) };
+  int n_words = invocation.command && !g_str_equal (invocation.command->name, argv[1]) ? 2 : 1;
 
-  if (!invocation.command) {
-    invocation.command = &cal_measure_command;
-    invocation.measurement = cal_measurement_find (argv[1]);
+  if (!invocation.command && g_str_equal (argv[1], "runs")) {
+    cal_print_help (commands);
+    return g_strcmp0 (argv[2], "--help") == 0 ? 0 : CAL_EXIT_ERROR;
   }
-  if (invocation.command != &cal_measure_command || invocation.measurement) {
-    argc--;
-    argv++;
-  } else if (argv[1][0] == '-' || is_program (argv[1])) {
+  if (!invocation.command && !invocation.measurement) {
+    if (argv[1][0] != '-' && !is_program (argv[1])) {
+      cal_fail (error, CAL_ERROR_USAGE,
+                _("“%s” is no command, measurement or program. See “caliper --help”."), argv[1]);
+      return CAL_EXIT_ERROR;
+    }
     invocation.measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);
-  } else {
-    cal_fail (error, CAL_ERROR_USAGE,
-              _("“%s” is no command, measurement or program. See “caliper --help”."), argv[1]);
-    return CAL_EXIT_ERROR;
+    n_words = 0;
   }
+  if (invocation.measurement)
+    invocation.command = &cal_measure_command;
 
   g_autoptr (CalSettings) settings = invocation.settings
       = invocation.measurement ? cal_settings_copy (invocation.measurement->defaults)
                                : cal_settings_new ();
-  return run (&invocation, argc, argv, error);
+  return run (&invocation, argc - n_words, argv + n_words, error);
 }
 
 int
 main (int argc, char **argv)
 {
   static const char *const help_words[] = { "--help", "-h", "-H", "-?", "help", NULL };
+  g_autoptr (GPtrArray) commands = list_commands ();
   g_autoptr (GError) error = NULL;
 
   setlocale (LC_ALL, "");
@@ -96,7 +117,7 @@ main (int argc, char **argv)
     return 0;
   }
 
-  int status = dispatch (argc, argv, &error);
+  int status = dispatch (commands, argc, argv, &error);
   if (error)
     cal_say ("%s", error->message);
   return status;

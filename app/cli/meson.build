@@ -2,11 +2,13 @@ caliper = executable(
   'caliper',
   files(
     'arguments.c',
+    'compare.c',
     'help.c',
     'inspect.c',
     'main.c',
     'measure.c',
     'output.c',
+    'runs.c',
   ),
   dependencies: core,
   install: true,

@@ -1,3 +1,4 @@
+#include "analyze/group.h"
 #include "command.h"
 #include "formats/report.h"
 #include "model/error.h"
@@ -29,6 +30,17 @@ cal_say_diagnostics (const GArray *diagnostics)
                               diagnostic->remedy ? " " : "",
                               diagnostic->remedy ? diagnostic->remedy : "");
   }
+}
+
+void
+cal_say_stored (const char *project, const GArray *ids)
+{
+  long first = g_array_index (ids, gint64, 0);
+
+  if (ids->len == 1)
+    cal_say (_("Stored as run %ld of %s"), first, project);
+  else
+    cal_say (_("Stored %u runs as group-%ld of %s"), ids->len, first, project);
 }
 
 static gboolean
@@ -133,4 +145,18 @@ cal_output_report (const CalInvocation *self, GPtrArray *runs, GError **error)
   for (guint i = 0; i < runs->len; i++)
     cal_say_diagnostics (((CalRun *)runs->pdata[i])->diagnostics);
   return TRUE;
+}
+
+gboolean
+cal_output_stored (const CalInvocation *self, const char *path, const GArray *ids, GError **error)
+{
+  if (cal_settings_flag (self->settings, CAL_OPTION_NO_REPORT))
+    return TRUE;
+
+  g_autoptr (CalProject) project = cal_project_open (path, CAL_PROJECT_READ, error);
+  g_autoptr (CalRun) run = project ? cal_load_mean_run (project, ids, NULL, error) : NULL;
+  g_autoptr (GPtrArray) runs = g_ptr_array_new ();
+
+  g_ptr_array_add (runs, run);
+  return run && cal_output_report (self, runs, error);
 }

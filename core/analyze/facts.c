@@ -61,6 +61,21 @@ describe_sampling (const CalRun *run)
   return g_string_free (text, text->len == 0);
 }
 
+static char *
+describe_runs (const CalRun *run)
+{
+  if (run->mean_of > 1)
+    return g_strdup_printf (_("%u; figures are means per run"), run->mean_of);
+  return run->info->merged > 0 ? g_strdup_printf (_("%ld, added up"), (long)run->info->merged)
+                               : NULL;
+}
+
+static gint64
+per_run (const CalRun *run, gint64 count)
+{
+  return count == CAL_ABSENT ? count : (count + run->mean_of / 2) / run->mean_of;
+}
+
 CalTable *
 cal_run_facts (CalRun *run)
 {
@@ -72,8 +87,11 @@ cal_run_facts (CalRun *run)
   cal_table_add_column (table, (CalColumn){ "value", "" });
 
   add_fact (table, "name", _("Name"), g_strdup (info->name));
+  add_fact (table, "note", _("Note"), g_strdup (info->note));
+  add_fact (table, "runs", _("Runs"), describe_runs (run));
   add_fact (table, "command", _("Command"), g_strdup (info->command));
   add_fact (table, "directory", _("Directory"), g_strdup (info->directory));
+  add_fact (table, "git_commit", _("Commit"), g_strdup (info->git_commit));
   add_fact (table, "measurement", _("Measurement"), g_strdup (info->measurement));
   add_fact (table, "sampling", _("Sampling"), describe_sampling (run));
   add_fact (table, "started",
@@ -110,7 +128,7 @@ cal_run_quality (CalRun *run)
   for (guint i = 0; i < G_N_ELEMENTS (figures); i++) {
     cal_table_add_column (table, (CalColumn){ figures[i].id, figures[i].title, CAL_COLUMN_QUANTITY,
                                               figures[i].help });
-    cal_table_cell (table, 0, i)->number = figures[i].value;
+    cal_table_cell (table, 0, i)->number = per_run (run, figures[i].value);
   }
   return table;
 }
@@ -185,26 +203,33 @@ set_row (CalTable *table, guint row, const CalCell *cells)
 }
 
 CalTable *
-cal_run_diagnostics (CalRun *run)
+cal_diagnostics_table (const GArray *diagnostics)
 {
-  CalTable *table = cal_table_new (run, "diagnostics", _("Diagnostics"));
+  CalTable *table = cal_table_new (NULL, "diagnostics", _("Diagnostics"));
 
   cal_table_add_column (table, (CalColumn){ "code", _("Code"), .audience = CAL_AUDIENCE_SCRIPTS });
   add_name_columns (table, "severity", _("Severity"));
   cal_table_add_column (table, (CalColumn){ "message", _("Cause") });
   cal_table_add_column (table, (CalColumn){ "remedy", _("Remedy") });
   for (int severity = CAL_SEVERITY_ERROR; severity >= CAL_SEVERITY_NOTE; severity--)
-    for (guint i = 0; i < run->diagnostics->len; i++) {
-      const CalDiagnostic *diagnostic = CAL_AT (run->diagnostics, CalDiagnostic, i);
+    for (guint i = 0; i < diagnostics->len; i++) {
+      const CalDiagnostic *diagnostic = CAL_AT (diagnostics, CalDiagnostic, i);
       const char *name = cal_severity_names[severity];
 
       if ((int)diagnostic->severity == severity)
         set_row (table, cal_table_add_row (table, 0),
-                 (CalCell[]){ { diagnostic->code },
+                 (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
                               { name },
-                              { _(name) }, { diagnostic->message }, { diagnostic->remedy } });
+                              { _(name) }, { cal_table_keep (table, diagnostic->message) },
+                                { cal_table_keep (table, diagnostic->remedy) } });
     }
   return table;
+}
+
+CalTable *
+cal_run_diagnostics (CalRun *run)
+{
+  return cal_diagnostics_table (run->diagnostics);
 }
 
 CalTable *
@@ -233,7 +258,7 @@ cal_view_metrics (CalView *view)
                  { source },
                  { _(source) }, { .number = total },
                    { cal_table_take (table, cal_format_quantity (metric->unit, total)) },
-                   { .number = cal_view_n_samples (view, id) },
+                   { .number = per_run (view->run, cal_view_n_samples (view, id)) },
                  });
   }
   return table;

@@ -15,6 +15,7 @@ char *cal_run_trust (CalRun *run, CalSeverity *severity);
 
 /* Gravest first: code, severity, message, remedy. Here and below, a column that holds the name of
  * an enumeration comes twice: first for scripts, then translated for people. */
+CalTable *cal_diagnostics_table (const GArray *diagnostics);
 CalTable *cal_run_diagnostics (CalRun *run);
 
 /* metric, unit, source, total, samples. */
@@ -25,9 +26,6 @@ CalTable *cal_view_process_tree (CalView *view);
 
 /* How a program ended: "exit 0", "signal 11 (Segmentation fault)". NULL if it is not known. */
 char *cal_format_exit (gint64 exit_code, gint64 exit_signal);
-
-/* "Run 3, before: ./app --fast" */
-char *cal_run_title (const CalRunInfo *info);
 
 /* A row for each CalRunInfo. */
 CalTable *cal_runs_table (GPtrArray *infos);

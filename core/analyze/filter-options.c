@@ -41,7 +41,7 @@ spell_subject (const CalRun *run, CalTermKind kind, CalId id)
     const char *name = is_process ? CAL_AT (run->processes, CalProcess, id)->name
                                   : CAL_AT (run->threads, CalThread, id)->name;
 
-    spellings[0] = g_strdup_printf ("%ld", number);
+    spellings[0] = number == CAL_ABSENT ? g_strdup (name) : g_strdup_printf ("%ld", number);
     spellings[1] = g_strdup (name);
   } else if (kind == CAL_TERM_MODULE) {
     const CalModule *module = CAL_AT (run->modules, CalModule, id);
@@ -93,24 +93,47 @@ add_matches (GArray *filter, const CalRun *run, CalTermKind kind, const char *wo
 
 /* Colons part the words of a value, as in HP Caliper; those of "a::b" do not. */
 static gboolean
-add_value (GArray *filter, const CalRun *run, CalTermKind kind, const char *value, GError **error)
+add_value (GArray *filter, const CalRun *run, CalTermKind kind, const char *value)
 {
+  gboolean all_found = TRUE;
+
   if (add_matches (filter, run, kind, value))
     return TRUE;
 
   g_auto (GStrv) words = g_regex_split_simple ("(?<!:):(?!:)", value, G_REGEX_RAW, 0);
   for (guint i = 0; words[i]; i++)
-    if (!add_matches (filter, run, kind, words[i]))
-      return cal_fail (error, CAL_ERROR_NOT_FOUND,
-                       _("--%s: nothing in the run matches “%s”"),
-                          cal_options[term_options[kind]].name, words[i]);
+    all_found &= add_matches (filter, run, kind, words[i]);
+  return all_found;
+}
+
+static gboolean
+any_run_has (const GPtrArray *runs, CalTermKind kind, const char *value)
+{
+  g_autoptr (GArray) matches = cal_filter_new ();
+
+  for (guint i = 0; i < runs->len; i++)
+    if (add_value (matches, runs->pdata[i], kind, value))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+cal_filter_check_settings (const CalSettings *settings, const GPtrArray *runs, GError **error)
+{
+  for (CalTermKind kind = CAL_TERM_PROCESS; kind < CAL_TERM_MY_CODE; kind++)
+    for (const char *const *value = cal_settings_list (settings, term_options[kind]); *value;
+         value++)
+      if (!any_run_has (runs, kind, *value))
+        return cal_fail (error, CAL_ERROR_NOT_FOUND,
+                         _("--%s: nothing that was measured matches “%s”"),
+                            cal_options[term_options[kind]].name, *value);
   return TRUE;
 }
 
 GArray *
-cal_filter_from_settings (const CalSettings *settings, const CalRun *run, GError **error)
+cal_filter_from_settings_leniently (const CalSettings *settings, const CalRun *run)
 {
-  g_autoptr (GArray) filter = cal_filter_new ();
+  GArray *filter = cal_filter_new ();
 
   for (CalTermKind kind = 0; kind < G_N_ELEMENTS (term_options); kind++) {
     const char *const *values = cal_settings_list (settings, term_options[kind]);
@@ -123,12 +146,24 @@ cal_filter_from_settings (const CalSettings *settings, const CalRun *run, GError
       if (*values && cal_parse_time_range (*values, &term.start, &term.end, NULL))
         cal_filter_add (filter, term);
     } else {
-      for (; *values; values++)
-        if (!add_value (filter, run, kind, *values, error))
-          return NULL;
+      for (guint i = 0; values[i]; i++)
+        add_value (filter, run, kind, values[i]);
+      if (*values && kind <= CAL_TERM_FOCUS && !cal_filter_has (filter, kind))
+        cal_filter_add (filter, (CalTerm){ CAL_TERM_TIME, .start = 0, .end = 0 });
     }
   }
-  return g_steal_pointer (&filter);
+  return filter;
+}
+
+GArray *
+cal_filter_from_settings (const CalSettings *settings, const CalRun *run, GError **error)
+{
+  g_autoptr (GPtrArray) runs = g_ptr_array_new ();
+
+  g_ptr_array_add (runs, (gpointer)run);
+  return cal_filter_check_settings (settings, runs, error)
+             ? cal_filter_from_settings_leniently (settings, run)
+             : NULL;
 }
 
 /* A spelling that means this subject and no other. */

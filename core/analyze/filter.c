@@ -86,12 +86,16 @@ cal_term_describe (const CalTerm *term, const CalRun *run)
   case CAL_TERM_PROCESS: {
     const CalProcess *process = CAL_AT (run->processes, CalProcess, term->id);
 
-    return g_strdup_printf (_("Process %s (%ld)"), process->name, (long)process->pid);
+    return process->pid == CAL_ABSENT
+        ? g_strdup_printf (_("Process %s"), process->name)
+        : g_strdup_printf (_("Process %s (%ld)"), process->name, (long)process->pid);
   }
   case CAL_TERM_THREAD: {
     const CalThread *thread = CAL_AT (run->threads, CalThread, term->id);
 
-    return g_strdup_printf (_("Thread %s (%ld)"), thread->name, (long)thread->tid);
+    return thread->tid == CAL_ABSENT
+        ? g_strdup_printf (_("Thread %s"), thread->name)
+        : g_strdup_printf (_("Thread %s (%ld)"), thread->name, (long)thread->tid);
   }
   case CAL_TERM_MODULE:
     return g_strdup_printf (_("Module %s"), CAL_AT (run->modules, CalModule, term->id)->name);

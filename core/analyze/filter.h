@@ -44,5 +44,11 @@ char *cal_term_describe (const CalTerm *term, const CalRun *run);
 /* Fails, naming the option, if one matches nothing in the run. */
 GArray *cal_filter_from_settings (const CalSettings *settings, const CalRun *run, GError **error);
 
+/* For several runs, of which some may lack what an option names. The first fails only if none of
+ * the CalRuns has it. The second leaves nothing of a run that has nothing an option selects. */
+gboolean cal_filter_check_settings (const CalSettings *settings, const GPtrArray *runs,
+                                    GError **error);
+GArray *cal_filter_from_settings_leniently (const CalSettings *settings, const CalRun *run);
+
 /* The options that make `caliper report` and `caliper query` filter in the same way. */
 GStrv cal_filter_to_arguments (const GArray *filter, const CalRun *run);

@@ -119,9 +119,10 @@ keep_modules (CalShape *self, const CalRun *run, const GArray *filter)
 
   for (CalId node = 0; node < run->nodes->len; node++)
     if (self->owners[node] != CAL_NONE) {
-      CalId frame = self->nodes[self->owners[node]].frame % run->frames->len;
+      CalId step = self->first_steps[self->nodes[self->owners[node]].frame];
 
-      if (!kept[CAL_AT (run->frames, CalFrame, frame)->module])
+      if (!kept[cal_names_function (run->names, CAL_AT (self->steps, CalStep, step)->function)
+                    ->module])
         self->owners[node] = CAL_NONE;
     }
 }

@@ -17,37 +17,36 @@ static const struct {
   CalColumn column;
 } columns[] = {
   FOR_ALL (
-      id, N_("Run"), INTEGER), FOR_SCRIPTS (group_id, INTEGER),
+      id, N_("Run"), INTEGER),
       FOR_ALL (
-          name, N_("Name"), TEXT),
+          group_id, N_("Group"), INTEGER),
           FOR_ALL (
-              measurement, N_("Measurement"), TEXT),
+              name, N_("Name"), TEXT),
               FOR_ALL (
-                  status, N_("Status"), TEXT),
+                  measurement, N_("Measurement"), TEXT),
                   FOR_ALL (
-                      started, N_("Started"), DATE),
+                      status, N_("Status"), TEXT),
                       FOR_ALL (
-                          wall, N_("Wall time"), QUANTITY, .unit = CAL_UNIT_NANOSECONDS),
-                          FOR_SCRIPTS (user, QUANTITY), FOR_SCRIPTS (system, QUANTITY),
-                          FOR_SCRIPTS (exit_code, INTEGER), FOR_SCRIPTS (exit_signal, INTEGER),
-                          FOR_ALL (samples, N_("Samples"), QUANTITY), FOR_SCRIPTS (lost, QUANTITY),
-                                   FOR_SCRIPTS (truncated, QUANTITY),
-                                   FOR_ALL (command, N_("Command"), TEXT),
-                                            FOR_SCRIPTS (directory, TEXT), FOR_SCRIPTS (host, TEXT),
-                                            FOR_SCRIPTS (kernel, TEXT),
-                                            FOR_SCRIPTS (architecture, TEXT),
-                                            FOR_SCRIPTS (processor, TEXT),
-                                            FOR_SCRIPTS (cpus, INTEGER), FOR_SCRIPTS (uuid, TEXT),
-                          };
-
-char *
-cal_run_title (const CalRunInfo *info)
-{
-  g_autofree char *number = g_strdup_printf (_("Run %ld"), (long)info->id);
-
-  return g_strconcat (number, info->name ? ", " : "", info->name ? info->name : "",
-                      info->command ? ": " : "", info->command, NULL);
-}
+                          started, N_("Started"), DATE),
+                          FOR_ALL (
+                              wall, N_("Wall time"), QUANTITY, .unit = CAL_UNIT_NANOSECONDS),
+                              FOR_SCRIPTS (user, QUANTITY), FOR_SCRIPTS (system, QUANTITY),
+                              FOR_SCRIPTS (exit_code, INTEGER), FOR_SCRIPTS (exit_signal, INTEGER),
+                              FOR_ALL (
+                                  samples, N_("Samples"), QUANTITY), FOR_SCRIPTS (lost, QUANTITY),
+                                  FOR_SCRIPTS (truncated, QUANTITY),
+                                  FOR_ALL (
+                                      command, N_("Command"), TEXT), FOR_SCRIPTS (directory, TEXT),
+                                      FOR_SCRIPTS (host, TEXT), FOR_SCRIPTS (kernel, TEXT),
+                                      FOR_SCRIPTS (architecture, TEXT),
+                                      FOR_SCRIPTS (processor, TEXT), FOR_SCRIPTS (cpus, INTEGER),
+                                      FOR_SCRIPTS (other_work, QUANTITY),
+                                      FOR_SCRIPTS (git_commit, TEXT), FOR_SCRIPTS (merged, INTEGER),
+                                      FOR_SCRIPTS (baseline, INTEGER),
+                                      FOR_ALL (folder, N_("Folder"), TEXT),
+                                               FOR_ALL (note, N_("Note"), TEXT),
+                                                        FOR_SCRIPTS (uuid, TEXT),
+                                      };
 
 CalTable *
 cal_runs_table (GPtrArray *infos)

@@ -173,7 +173,7 @@ cursor_column (sqlite3_vtab_cursor *base, sqlite3_context *context, int index)
     sqlite3_result_null (context);
   else if (cal_column_is_text (&self->table->columns[column]))
     sqlite3_result_text (context, cell->text, -1, SQLITE_STATIC);
-  else if (self->table->columns[column].type == CAL_COLUMN_REAL)
+  else if (cal_column_is_real (&self->table->columns[column]))
     sqlite3_result_double (context, cell->real);
   else
     sqlite3_result_int64 (context, cell->number);

@@ -127,6 +127,7 @@ read_result (sqlite3_stmt *statement)
   }
   if (status != SQLITE_DONE)
     return NULL;
+  table->shows_blank_columns = TRUE;
   for (int i = 0; i < n_columns; i++)
     add_result_column (table, sqlite3_column_name (statement, i), values, n_columns);
   return g_steal_pointer (&table);

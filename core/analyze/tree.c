@@ -15,6 +15,7 @@ enum {
   MODULE,
   INLINED,
   EXPANDABLE,
+  BASE,
 };
 
 /* The hot path goes on into a child that has at least this part of its parent. */
@@ -22,7 +23,7 @@ enum {
 
 typedef struct {
   CalId node, step;
-  gint64 weight;
+  gint64 weight, base;
 } Place;
 
 /* A row that is yet to be visited. Its places are the last in the pool when its turn comes. */
@@ -30,7 +31,7 @@ typedef struct {
   CalId function, parent_row;
   guint depth; /* counting the request's path */
   guint n_places;
-  gint64 total;
+  gint64 total, base;
   gboolean is_hot;
 } Branch;
 
@@ -59,15 +60,16 @@ reserve (Places *places, gsize more)
 
 /* Going up, places meet; neighbours that do become one. */
 static inline void
-add_place (Places *places, CalId node, CalId step, gint64 weight)
+add_place (Places *places, CalId node, CalId step, gint64 weight, gint64 base)
 {
   Place *last = places->length ? &places->data[places->length - 1] : NULL;
 
   if (last && last->node == node && last->step == step) {
     last->weight += weight;
-  } else if (weight > 0) {
+    last->base += base;
+  } else if (weight > 0 || base > 0) {
     reserve (places, 1);
-    places->data[places->length++] = (Place){ node, step, weight };
+    places->data[places->length++] = (Place){ node, step, weight, base };
   }
 }
 
@@ -76,7 +78,10 @@ add_nodes (Walk *self, CalId first, CalId end)
 {
   for (CalId node = first; node < end; node = self->stacks->nodes[node].end)
     add_place (&self->next, node, self->stacks->nodes[node].step,
-               cal_stacks_total (self->stacks, self->request->metric, node));
+               cal_stacks_total (self->stacks, self->request->metric, node),
+               self->request->has_baseline
+                   ? cal_stacks_total (self->stacks, self->request->baseline, node)
+                   : 0);
 }
 
 static void
@@ -90,9 +95,11 @@ start (Walk *self)
   }
   for (CalId node = 0; node < stacks->n_nodes; node++) {
     gint64 weight = cal_stacks_self (stacks, self->request->metric, node);
+    gint64 base
+        = self->request->has_baseline ? cal_stacks_self (stacks, self->request->baseline, node) : 0;
 
-    if (weight > 0)
-      add_place (&self->next, node, cal_stacks_last_step (stacks, node), weight);
+    if (weight > 0 || base > 0)
+      add_place (&self->next, node, cal_stacks_last_step (stacks, node), weight, base);
   }
 }
 
@@ -109,16 +116,16 @@ advance (Walk *self, const Place *places, guint n_places)
 
     if (!self->request->bottom_up) {
       if (place->step < cal_stacks_step (stacks, place->step)->last) {
-        add_place (&self->next, place->node, place->step + 1, place->weight);
+        add_place (&self->next, place->node, place->step + 1, place->weight, place->base);
       } else {
         ended += cal_stacks_self (stacks, self->request->metric, place->node);
         add_nodes (self, place->node + 1, node->end);
       }
     } else if (place->step > node->step) {
-      add_place (&self->next, place->node, place->step - 1, place->weight);
+      add_place (&self->next, place->node, place->step - 1, place->weight, place->base);
     } else if (node->parent != CAL_NONE) {
       add_place (&self->next, node->parent, cal_stacks_last_step (stacks, node->parent),
-                 place->weight);
+                 place->weight, place->base);
     } else {
       ended += place->weight;
     }
@@ -126,13 +133,19 @@ advance (Walk *self, const Place *places, guint n_places)
   return ended;
 }
 
+static inline gint64
+heft (const Branch *branch)
+{
+  return MAX (branch->total, branch->base);
+}
+
 static int
 lightest_first (const void *left, const void *right)
 {
   const Branch *a = left, *b = right;
 
-  if (a->total != b->total)
-    return a->total < b->total ? -1 : 1;
+  if (heft (a) != heft (b))
+    return heft (a) < heft (b) ? -1 : 1;
   return a->function > b->function ? -1 : 1;
 }
 
@@ -141,7 +154,7 @@ is_wanted (const CalTreeRequest *request, const Branch *branch)
 {
   return branch->depth <= request->path_length
              ? branch->function == request->path[branch->depth - 1]
-             : branch->total >= request->min_total;
+             : heft (branch) >= request->min_total;
 }
 
 /* Groups self->next by function into branches under PARENT, the heaviest on top. */
@@ -160,8 +173,11 @@ branch_out (Walk *self, const Branch *parent, CalId parent_row)
           = g_array_append_vals (self->branches,
                                  &(Branch){ function, parent_row, parent->depth + 1 }, 1)
                 ->len;
-    CAL_AT (self->branches, Branch, self->slots[function] - 1)->n_places++;
-    CAL_AT (self->branches, Branch, self->slots[function] - 1)->total += places[i].weight;
+
+    Branch *branch = CAL_AT (self->branches, Branch, self->slots[function] - 1);
+    branch->n_places++;
+    branch->total += places[i].weight;
+    branch->base += places[i].base;
   }
 
   Branch *branches = (Branch *)self->branches->data;
@@ -176,7 +192,7 @@ branch_out (Walk *self, const Branch *parent, CalId parent_row)
   qsort (branches + first, kept - first, sizeof (Branch), lightest_first);
   branches[kept - 1].is_hot
       = parent->is_hot
-        && (parent_row == CAL_NONE || branches[kept - 1].total >= HOT_SHARE * parent->total);
+        && (parent_row == CAL_NONE || heft (&branches[kept - 1]) >= HOT_SHARE * heft (parent));
 
   reserve (&self->pool, self->next.length);
   for (guint i = first; i < kept; i++) {
@@ -225,6 +241,8 @@ visit (Walk *self, Branch branch)
   cal_table_cell (table, row, SELF)->number = ended;
   cal_table_cell (table, row, INLINED)->number = all_inlined (self, places, branch.n_places);
   cal_table_cell (table, row, EXPANDABLE)->number = self->next.length > 0;
+  if (request->has_baseline)
+    cal_table_cell (table, row, BASE)->number = branch.base;
   if (request->max_depth == 0 || branch.depth - request->path_length < request->max_depth
       || branch.is_hot)
     branch_out (self, &branch, row);
@@ -252,6 +270,10 @@ cal_view_tree (CalView *view, const CalTreeRequest *request)
   cal_add_column (table, CAL_SHOW_MODULE);
   cal_add_internal_column (table, "inlined");
   cal_add_internal_column (table, "expandable");
+  if (request->has_baseline) {
+    cal_add_metric_column (table, CAL_SHOW_TOTAL, view, request->baseline);
+    table->columns[BASE].id = "base";
+  }
 
   start (&walk);
   branch_out (&walk, &(Branch){ .is_hot = request->hot_path }, CAL_NONE);

@@ -10,9 +10,11 @@ typedef struct {
   gboolean fold_recursion; /* a call back into a function on the path counts as that function */
   const CalId *path;       /* the functions from the top down to the row whose insides are wanted */
   guint path_length;
-  guint max_depth;   /* levels to give below the path; 0 for no limit */
-  gint64 min_total;  /* lighter rows are left out */
-  gboolean hot_path; /* past max_depth, go on opening the heaviest child while it dominates */
+  guint max_depth;       /* levels to give below the path; 0 for no limit */
+  gint64 min_total;      /* lighter rows are left out */
+  gboolean hot_path;     /* past max_depth, go on opening the heaviest child while it dominates */
+  gboolean has_baseline; /* also give the totals of a second metric, in a "base" column */
+  CalId baseline;        /* that metric; a row is as heavy as the larger of its two totals */
 } CalTreeRequest;
 
 /* Nested rows, each after its parent and its heavier siblings' subtrees, keyed by function.

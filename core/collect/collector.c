@@ -44,7 +44,8 @@ typedef struct {
   GString *inbox;
   gint64 next_progress;
 
-  gboolean root_ended, killing, done;
+  gint64 work_before; /* see other_work() */
+  gboolean root_ended, killing, done, signalled;
 } Collector;
 
 void
@@ -85,7 +86,8 @@ collector_clear (Collector *self)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Collector, collector_clear)
 
 static void
-describe_run (CalRunInfo *info, const CalSpec *spec, const char *directory)
+describe_run (CalRunInfo *info, const CalSpec *spec, const CalPlacement *placement,
+              const char *directory)
 {
   g_autofree char *command = cal_format_command ((const char *const *)spec->argv);
   g_autofree char *specification = cal_spec_to_text (spec);
@@ -102,6 +104,9 @@ describe_run (CalRunInfo *info, const CalSpec *spec, const char *directory)
   cal_set_text (&info->kernel, machine.release);
   cal_set_text (&info->architecture, machine.machine);
   cal_set_text (&info->processor, processor);
+  cal_set_text (&info->pair, placement->pair);
+  cal_set_text (&info->git_commit, placement->git_commit);
+  info->group_id = placement->group_id;
   info->cpus = sysconf (_SC_NPROCESSORS_ONLN);
   info->started = g_get_real_time () * CAL_MICROSECOND;
   info->status = CAL_RUN_RUNNING;
@@ -116,7 +121,8 @@ watch (Collector *self, int fd, Wake wake)
 }
 
 static gboolean
-begin_recording (Collector *self, const CalSpec *spec, GError **error)
+begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *placement,
+                 GError **error)
 {
   CalRecording *recording = &self->recording;
 
@@ -131,7 +137,7 @@ begin_recording (Collector *self, const CalSpec *spec, GError **error)
   recording->tracker = cal_tracker_new (recording->run, recording->images);
   recording->stacks = cal_stack_builder_new (recording->run);
   self->inbox = g_string_new (NULL);
-  describe_run (recording->run->info, spec, self->launch.directory);
+  describe_run (recording->run->info, spec, placement, self->launch.directory);
   cal_launch_diagnose (&self->launch, recording->run->diagnostics);
 
   recording->epoll = epoll_create1 (EPOLL_CLOEXEC);
@@ -210,6 +216,7 @@ handle_signal (Collector *self, const struct signalfd_siginfo *signal)
     reap (self);
     return;
   }
+  self->signalled |= signal->ssi_code == SI_KERNEL || !program_has_it;
   if (self->root_ended) {
     self->done |= !self->killing && (signal->ssi_code == SI_KERNEL || !program_has_it);
     return;
@@ -298,6 +305,16 @@ record (Collector *self)
   }
 }
 
+/* The CPU time that the machine has spent on anything but this process, since it started. */
+static gint64
+other_work (void)
+{
+  struct timespec own;
+
+  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &own);
+  return cal_proc_busy_time () - (own.tv_sec * CAL_SECOND + own.tv_nsec);
+}
+
 static void
 end_recording (Collector *self)
 {
@@ -313,6 +330,7 @@ end_recording (Collector *self)
   CalUsage usage = cal_family_usage (&self->family);
   info->user = usage.user;
   info->system = usage.system;
+  info->other_work = MAX (other_work () - self->work_before - usage.user - usage.system, 0);
 
   /* What happened while the sources stopped is part of the run. */
   const GArray *times = recording->run->samples.time;
@@ -332,6 +350,8 @@ fill_outcome (const Collector *self, CalOutcome *outcome)
     .run_id = cal_run_writer_id (self->writer),
     .rescue_cause = cause ? g_strdup (cause->message) : NULL,
     .left_running = self->root_ended ? CAL_ABSENT : self->recording.pid,
+    .cut_short
+    = !self->root_ended || self->killing || self->signalled || info->exit_signal != CAL_ABSENT,
   };
   if (self->root_ended)
     outcome->exit_status
@@ -339,7 +359,7 @@ fill_outcome (const Collector *self, CalOutcome *outcome)
 }
 
 gboolean
-cal_collect (const CalSpec *spec, const char *project, int channel, CalOutcome *outcome,
+cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, CalOutcome *outcome,
              GError **error)
 {
   g_auto (Collector) self = { .channel = channel };
@@ -347,10 +367,11 @@ cal_collect (const CalSpec *spec, const char *project, int channel, CalOutcome *
 
   if (!cal_launch_prepare (&self.launch, spec, channel, error)
       || !cal_family_init (&self.family, self.launch.pid, error)
-      || !begin_recording (&self, spec, error) || !open_sources (&self, error)
-      || !(self.writer = cal_run_writer_new (project, recording->run, error)))
+      || !begin_recording (&self, spec, placement, error) || !open_sources (&self, error)
+      || !(self.writer = cal_run_writer_new (placement->project, recording->run, error)))
     return FALSE;
 
+  self.work_before = other_work ();
   recording->origin = cal_pmu_now ();
   cal_tracker_start (recording->tracker, recording->pid, self.launch.path, recording->origin);
   if (!cal_launch_release (&self.launch, error)) {

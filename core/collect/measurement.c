@@ -19,7 +19,7 @@ static CalMeasurement *
 load (const char *file_name)
 {
   g_autofree char *path = g_strconcat (FOLDER, file_name, NULL);
-  g_autoptr (GBytes) bytes = g_resources_lookup_data (path, 0, NULL);
+  g_autoptr (GBytes) bytes = g_resource_lookup_data (cal_core_get_resource (), path, 0, NULL);
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autoptr (GError) error = NULL;
   CalMeasurement *self = g_new0 (CalMeasurement, 1);
@@ -51,9 +51,8 @@ cal_measurements (void)
   if (g_once_init_enter (&all)) {
     GPtrArray *loaded = g_ptr_array_new ();
 
-    cal_core_register_resource ();
-
-    g_auto (GStrv) files = g_resources_enumerate_children (FOLDER, 0, NULL);
+    g_auto (GStrv) files
+        = g_resource_enumerate_children (cal_core_get_resource (), FOLDER, 0, NULL);
     for (guint i = 0; files[i]; i++)
       g_ptr_array_add (loaded, load (files[i]));
     g_ptr_array_sort (loaded, compare_names);

@@ -13,6 +13,7 @@ core_sources += files(
   'option-values.c',
   'options.c',
   'proc.c',
+  'series.c',
   'settings.c',
   'spec.c',
   'stack-builder.c',

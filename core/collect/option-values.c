@@ -1,5 +1,6 @@
 #include "collect/option-values.h"
 
+#include "collect/measurement.h"
 #include "model/error.h"
 #include "model/units.h"
 
@@ -70,6 +71,17 @@ cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error)
 }
 
 gboolean
+cal_parse_fraction (const char *text, double *fraction, GError **error)
+{
+  char *end;
+
+  *fraction = g_ascii_strtod (text, &end) / 100;
+  return ((*end == '\0' || g_str_equal (end, "%")) && *fraction > 0 && *fraction <= 1000)
+         || cal_fail (error, CAL_ERROR_USAGE,
+                      _("“%s” is not a percentage above 0, such as 5%% or 2.5%%"), text);
+}
+
+gboolean
 cal_parse_time_range (const char *text, gint64 *start, gint64 *end, GError **error)
 {
   g_auto (GStrv) ends = g_strsplit (text, "-", 2);
@@ -134,4 +146,11 @@ gboolean
 cal_check_sort_by (const char *text, GError **error)
 {
   return cal_parse_sort_by (text, &(CalSortKey){ 0 }, &(const char *){ NULL }, error);
+}
+
+gboolean
+cal_check_measurement (const char *text, GError **error)
+{
+  return cal_measurement_find (text)
+         || cal_fail (error, CAL_ERROR_USAGE, _("There is no measurement “%s”"), text);
 }

@@ -30,6 +30,9 @@ int cal_parse_choice (const char *text, const char *const *choices, GError **err
 /* An empty field keeps what CUTOFF has. */
 gboolean cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error);
 
+/* "5%" and "5" give 0.05. */
+gboolean cal_parse_fraction (const char *text, double *fraction, GError **error);
+
 gboolean cal_parse_time_range (const char *text, gint64 *start, gint64 *end, GError **error);
 
 gboolean cal_parse_context_lines (const char *text, guint *lines, GError **error);
@@ -47,3 +50,4 @@ gboolean cal_check_variable (const char *text, GError **error);
 gboolean cal_check_time_range (const char *text, GError **error);
 gboolean cal_check_context_lines (const char *text, GError **error);
 gboolean cal_check_sort_by (const char *text, GError **error);
+gboolean cal_check_measurement (const char *text, GError **error);

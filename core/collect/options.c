@@ -1,10 +1,12 @@
 #include "collect/options.h"
 
+#include "collect/measurement.h"
 #include "collect/option-values.h"
 
 #include <glib/gi18n.h>
 
-static const char *const formats[] = { "text", "csv", "json", NULL };
+static const char *const formats[] = { "text", "csv", "json", "html", NULL };
+static const char *const poolings[] = { "executable", "module", "none", NULL };
 
 /* clang-format off */
 const CalOption cal_options[CAL_N_OPTIONS] = {
@@ -12,7 +14,7 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "database", 'd', CAL_GROUP_PROJECT, CAL_VALUE_PATH, "PROJECT", N_("Project"),
     N_("The project file; profile.caliper by default") },
   [CAL_OPTION_NAME] = {
-    "name", 0, CAL_GROUP_SESSION, CAL_VALUE_TEXT, "NAME", N_("Name"),
+    "name", 0, CAL_GROUP_RESULT, CAL_VALUE_TEXT, "NAME", N_("Name"),
     N_("A name to find the run by") },
   [CAL_OPTION_DIRECTORY] = {
     "directory", 'C', CAL_GROUP_TARGET, CAL_VALUE_PATH, "DIR", N_("Directory"),
@@ -33,8 +35,11 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_NO_SOURCE] = {
     "no-source", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Leave source out"),
     N_("Keep no copy of the source files in the project") },
+  [CAL_OPTION_REPEAT] = {
+    "repeat", 0, CAL_GROUP_REPEAT, CAL_VALUE_INTEGER, "N", N_("Runs"),
+    N_("Measure this many times, as one group"), "1", .minimum = 1, .maximum = 10000 },
   [CAL_OPTION_NO_REPORT] = {
-    "no-report", 0, CAL_GROUP_SESSION, CAL_VALUE_FLAG, NULL, NULL,
+    "no-report", 0, CAL_GROUP_RESULT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Store the run and print no report") },
   [CAL_OPTION_CONTROL_FD] = {
     "control-fd", 0, CAL_GROUP_SESSION, CAL_VALUE_INTEGER, "FD",
@@ -107,6 +112,37 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_FOLD_RECURSION] = {
     "fold-recursion", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Show each function once on a path of a call tree") },
+
+  [CAL_OPTION_GROUP_BY] = {
+    "group-by", 0, CAL_GROUP_MERGE, CAL_VALUE_CHOICE, "WHAT", N_("Pool processes by"),
+    N_("Pool the processes of one name, all processes, or none"), "executable", poolings },
+  [CAL_OPTION_MEASUREMENT] = {
+    "measurement", 0, CAL_GROUP_PAIRS, CAL_VALUE_TEXT, "NAME", N_("Measurement"),
+    N_("What to measure"), CAL_DEFAULT_MEASUREMENT, .check = cal_check_measurement },
+  [CAL_OPTION_MAX_PAIRS] = {
+    "max-pairs", 0, CAL_GROUP_PAIRS, CAL_VALUE_INTEGER, "N", N_("Most pairs"),
+    N_("Give up after this many pairs of runs"), "30", .minimum = 2, .maximum = 1000 },
+  [CAL_OPTION_METRIC] = {
+    "metric", 0, CAL_GROUP_METRIC, CAL_VALUE_TEXT, "NAME", N_("Metric"),
+    N_("The metric to look at") },
+  [CAL_OPTION_SHARES] = {
+    "shares", 0, CAL_GROUP_DIFF, CAL_VALUE_FLAG, NULL, N_("Compare shares"),
+    N_("Compare each function’s share of the total, in place of its cost") },
+  [CAL_OPTION_MIN_EFFECT] = {
+    "min-effect", 0, CAL_GROUP_DIFF, CAL_VALUE_PERCENT, "PERCENT", N_("Least change"),
+    N_("The least change that counts as one"), "5%" },
+  [CAL_OPTION_FAIL_ABOVE] = {
+    "fail-above", 0, CAL_GROUP_DIFF, CAL_VALUE_PERCENT, "PERCENT", NULL,
+    N_("Exit with 1 if the new side is slower by more than this, and 2 if that is unclear") },
+  [CAL_OPTION_SHARE_FILE] = {
+    "output-file", 'o', CAL_GROUP_SHARE, CAL_VALUE_PATH, "FILE", NULL,
+    N_("The project file to make") },
+  [CAL_OPTION_SHARE_NO_SOURCE] = {
+    "no-source", 0, CAL_GROUP_SHARE, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Leave out source files and machine code") },
+  [CAL_OPTION_SHARE_NO_HOST] = {
+    "no-host", 0, CAL_GROUP_SHARE, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Leave out the host’s details, the variables, and your name in paths") },
 
   [CAL_OPTION_HELP] = {
     "help", 'h', CAL_GROUP_GENERAL, CAL_VALUE_FLAG, NULL, NULL, N_("Show this help") },

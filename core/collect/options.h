@@ -14,6 +14,7 @@ typedef enum {
   CAL_OPTION_STACK_SIZE,
   CAL_OPTION_WAIT_FOR_CHILDREN,
   CAL_OPTION_NO_SOURCE,
+  CAL_OPTION_REPEAT,
   CAL_OPTION_NO_REPORT,
   CAL_OPTION_CONTROL_FD,
 
@@ -41,6 +42,17 @@ typedef enum {
   CAL_OPTION_NOINLINES,
   CAL_OPTION_FOLD_RECURSION,
 
+  CAL_OPTION_GROUP_BY,
+  CAL_OPTION_MEASUREMENT,
+  CAL_OPTION_MAX_PAIRS,
+  CAL_OPTION_METRIC,
+  CAL_OPTION_SHARES,
+  CAL_OPTION_MIN_EFFECT,
+  CAL_OPTION_FAIL_ABOVE,
+  CAL_OPTION_SHARE_FILE,
+  CAL_OPTION_SHARE_NO_SOURCE,
+  CAL_OPTION_SHARE_NO_HOST,
+
   CAL_OPTION_HELP,
   CAL_N_OPTIONS,
 } CalOptionId;
@@ -55,6 +67,13 @@ typedef enum {
   CAL_GROUP_REPORT = 1 << 5,
   CAL_GROUP_FILTER = 1 << 6,
   CAL_GROUP_GENERAL = 1 << 7,
+  CAL_GROUP_RESULT = 1 << 8, /* of any command that stores a run */
+  CAL_GROUP_REPEAT = 1 << 9,
+  CAL_GROUP_MERGE = 1 << 10,
+  CAL_GROUP_PAIRS = 1 << 11,
+  CAL_GROUP_METRIC = 1 << 12,
+  CAL_GROUP_DIFF = 1 << 13,
+  CAL_GROUP_SHARE = 1 << 14,
 } CalOptionGroup;
 
 typedef enum {
@@ -66,6 +85,7 @@ typedef enum {
   CAL_VALUE_INTEGER,  /* from minimum to maximum */
   CAL_VALUE_DURATION, /* nanoseconds, from minimum to maximum */
   CAL_VALUE_CUTOFF,
+  CAL_VALUE_PERCENT,
   CAL_VALUE_CHOICES, /* several, with commas or colons between them */
 } CalValueType;
 
@@ -107,6 +127,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSettings, cal_settings_free)
 /* Replaces the value, or adds to it if it is a list. A flag takes "true" or "false". The error
  * names the option and the cause. */
 gboolean cal_settings_set (CalSettings *self, CalOptionId id, const char *value, GError **error);
+
+/* Takes over every value that is set in OTHER. */
+void cal_settings_overlay (CalSettings *self, const CalSettings *other);
+
 void cal_settings_unset (CalSettings *self, CalOptionId id);
 gboolean cal_settings_is_set (const CalSettings *self, CalOptionId id);
 
@@ -121,6 +145,9 @@ gboolean cal_settings_flag (const CalSettings *self, CalOptionId id);
 
 /* An integer, a duration or the index of a choice. CAL_ABSENT if the option has no value. */
 gint64 cal_settings_number (const CalSettings *self, CalOptionId id);
+
+/* A percentage as a fraction. NaN if the option has no value. */
+double cal_settings_fraction (const CalSettings *self, CalOptionId id);
 
 CalCutoff cal_settings_cutoff (const CalSettings *self, CalOptionId id);
 

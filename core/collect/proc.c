@@ -109,6 +109,18 @@ cal_proc_stolen_time (void)
   return from_ticks (field (text, 9)); /* two spaces follow "cpu" */
 }
 
+gint64
+cal_proc_busy_time (void)
+{
+  static const guint busy_fields[] = { 2, 3, 4, 7, 8, 9 };
+  g_autofree char *text = read_file (NULL, "/proc/stat");
+  gint64 time = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (busy_fields); i++)
+    time += from_ticks (field (text, busy_fields[i]));
+  return time;
+}
+
 /* The file is slow to read whole on a large machine. */
 char *
 cal_proc_processor (void)

@@ -26,6 +26,9 @@ gint64 cal_proc_thread_time (int pid, int tid);
 /* The time that a hypervisor has taken from all CPUs since boot. */
 gint64 cal_proc_stolen_time (void);
 
+/* The time since boot that all CPUs were not idle, stolen time included. */
+gint64 cal_proc_busy_time (void);
+
 /* The CPU's model, or NULL. */
 char *cal_proc_processor (void);
 

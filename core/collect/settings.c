@@ -3,6 +3,7 @@
 #include "model/units.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 struct CalSettings {
   GStrv values[CAL_N_OPTIONS]; /* NULL where the option is not set */
@@ -19,9 +20,18 @@ cal_settings_copy (const CalSettings *self)
 {
   CalSettings *copy = cal_settings_new ();
 
-  for (guint id = 0; id < CAL_N_OPTIONS; id++)
-    copy->values[id] = g_strdupv (self->values[id]);
+  cal_settings_overlay (copy, self);
   return copy;
+}
+
+void
+cal_settings_overlay (CalSettings *self, const CalSettings *other)
+{
+  for (guint id = 0; id < CAL_N_OPTIONS; id++)
+    if (other->values[id]) {
+      g_strfreev (self->values[id]);
+      self->values[id] = g_strdupv (other->values[id]);
+    }
 }
 
 void
@@ -114,6 +124,10 @@ add_value (const CalSettings *self, CalOptionId id, const char *value, GStrvBuil
     if (!check_duration (option, value, error))
       return FALSE;
     break;
+  case CAL_VALUE_PERCENT:
+    if (!cal_parse_fraction (value, &(double){ 0 }, error))
+      return FALSE;
+    break;
   case CAL_VALUE_LIST:
     if (self->values[id])
       g_strv_builder_addv (values, (const char **)self->values[id]);
@@ -192,6 +206,16 @@ cal_settings_number (const CalSettings *self, CalOptionId id)
     return g_ascii_strtoll (text, NULL, 10);
   cal_parse_duration (text, 0, &number, NULL);
   return number;
+}
+
+double
+cal_settings_fraction (const CalSettings *self, CalOptionId id)
+{
+  double fraction = NAN;
+
+  if (cal_settings_text (self, id))
+    cal_parse_fraction (cal_settings_text (self, id), &fraction, NULL);
+  return fraction;
 }
 
 CalCutoff

@@ -40,22 +40,12 @@ write_csv_cell (GString *out, const CalTable *table, guint row, guint index, cha
     return;
   if (cal_column_is_text (column))
     write_csv_text (out, cell->text, separator);
-  else if (column->type == CAL_COLUMN_REAL)
+  else if (cal_column_is_real (column))
     g_string_append (out, g_ascii_formatd (number, sizeof number, "%.15g", cell->real));
   else if (column->type == CAL_COLUMN_ADDRESS)
     g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", cell->number);
   else
     g_string_append_printf (out, "%" G_GINT64_FORMAT, cell->number);
-}
-
-static guint
-row_depth (const CalTable *table, guint row)
-{
-  guint depth = 0;
-
-  while ((row = table->parents[row]) != CAL_NONE)
-    depth++;
-  return depth;
 }
 
 void
@@ -68,7 +58,7 @@ cal_write_csv (GString *out, const CalTable *table, char separator)
       if (row < 0)
         g_string_append (out, "depth");
       else
-        g_string_append_printf (out, "%u", row_depth (table, row));
+        g_string_append_printf (out, "%u", cal_table_depth (table, row));
     }
     for (guint i = 0; i < table->n_columns; i++) {
       if (!cal_column_is_for_scripts (&table->columns[i]))
@@ -94,11 +84,11 @@ json_cell (const CalTable *table, guint row, guint index)
   const CalCell *cell = &column->cells[row];
 
   if (cal_table_is_absent (table, row, index)
-      || (column->type == CAL_COLUMN_REAL && isinf (cell->real)))
+      || (cal_column_is_real (column) && isinf (cell->real)))
     return json_node_init_null (json_node_alloc ());
   if (cal_column_is_text (column))
     return json_node_init_string (json_node_alloc (), cell->text);
-  if (column->type == CAL_COLUMN_REAL)
+  if (cal_column_is_real (column))
     return json_node_init_double (json_node_alloc (), cell->real);
   if (column->type == CAL_COLUMN_ADDRESS) {
     g_autofree char *address = cal_table_format (table, row, index);
@@ -114,7 +104,7 @@ json_row (const CalTable *table, guint row)
   JsonObject *object = json_object_new ();
 
   if (table->parents)
-    json_object_set_int_member (object, "depth", row_depth (table, row));
+    json_object_set_int_member (object, "depth", cal_table_depth (table, row));
   for (guint i = 0; i < table->n_columns; i++)
     if (cal_column_is_for_scripts (&table->columns[i])) {
       g_autofree char *name = column_name (&table->columns[i]);

@@ -15,9 +15,21 @@ cal_document_free (CalDocument *self)
 {
   g_free (self->title);
   g_free (self->lead);
+  g_free (self->picture);
   g_clear_pointer (&self->header, cal_table_unref);
   g_ptr_array_unref (self->tables);
   g_free (self);
+}
+
+static void
+write_html_table (GString *out, const CalTable *table, gboolean full_names)
+{
+  g_autoptr (GPtrArray) documents = g_ptr_array_new ();
+  g_autoptr (CalDocument) document = cal_document_new (NULL);
+
+  g_ptr_array_add (document->tables, cal_table_ref ((CalTable *)table));
+  g_ptr_array_add (documents, document);
+  cal_write_html_documents (out, documents, full_names);
 }
 
 void
@@ -27,6 +39,8 @@ cal_write_table (GString *out, const CalTable *table, CalFormat format, gboolean
     cal_write_csv (out, table, ',');
   else if (format == CAL_FORMAT_JSON)
     cal_write_json (out, table);
+  else if (format == CAL_FORMAT_HTML)
+    write_html_table (out, table, full_names);
   else
     cal_write_text (out, table, full_names);
 }
@@ -44,10 +58,12 @@ static void
 write_text_document (GString *out, const CalDocument *document, gboolean full_names)
 {
   write_title (out, document->title, '=');
-  if (document->lead) {
-    g_autofree char *lead = cal_printable (document->lead);
 
-    g_string_append_printf (out, "%s\n", lead);
+  g_auto (GStrv) lead = g_strsplit (document->lead ? document->lead : "", "\n", -1);
+  for (guint i = 0; lead[i]; i++) {
+    g_autofree char *line = cal_printable (lead[i]);
+
+    g_string_append_printf (out, "%s\n", line);
   }
   for (guint i = 0; i < document->tables->len; i++) {
     const CalTable *table = document->tables->pdata[i];
@@ -77,6 +93,10 @@ cal_write_documents (GString *out, const GPtrArray *documents, CalFormat format,
 {
   if (format == CAL_FORMAT_JSON) {
     cal_write_json_documents (out, documents);
+    return;
+  }
+  if (format == CAL_FORMAT_HTML) {
+    cal_write_html_documents (out, documents, full_names);
     return;
   }
   for (guint i = 0; i < documents->len; i++)

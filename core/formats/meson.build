@@ -1,6 +1,9 @@
 core_sources += files(
+  'cells.c',
   'data.c',
+  'diff-report.c',
   'document.c',
+  'html.c',
   'report-calls.c',
   'report-details.c',
   'report.c',

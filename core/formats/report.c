@@ -217,12 +217,23 @@ describe_view (CalView *view)
   return g_strdup_printf (_("%s Filter: %s%s."), trust, terms->str, filter->len > 8 ? "; …" : "");
 }
 
+static char *
+describe_run (const CalRun *run)
+{
+  const CalRunInfo *info = run->info;
+  g_autofree char *number = run->mean_of > 1 ? g_strdup_printf (_("Mean of %u runs"), run->mean_of)
+                                             : g_strdup_printf (_("Run %ld"), (long)info->id);
+
+  return g_strconcat (number, info->name ? ", " : "", info->name ? info->name : "",
+                      info->command ? ": " : "", info->command, NULL);
+}
+
 static CalDocument *
 new_document (CalView *view)
 {
   CalRunInfo *info = cal_view_run (view)->info;
   g_autoptr (GPtrArray) infos = g_ptr_array_new ();
-  CalDocument *document = cal_document_new (cal_run_title (info));
+  CalDocument *document = cal_document_new (describe_run (cal_view_run (view)));
 
   g_ptr_array_add (infos, info);
   document->header = cal_runs_table (infos);
@@ -234,8 +245,7 @@ CalDocument *
 cal_report (CalRun *run, const CalSettings *settings, GError **error)
 {
   CalFormat format = cal_settings_number (settings, CAL_OPTION_FORMAT);
-  CalReport report = { .settings = settings,
-                       .for_scripts = format == CAL_FORMAT_CSV || format == CAL_FORMAT_JSON };
+  CalReport report = { .settings = settings, .for_scripts = cal_format_is_for_scripts (format) };
   g_autoptr (GArray) filter = cal_filter_from_settings (settings, run, error);
 
   if (!filter || !choose_sorting (&report, run, error))

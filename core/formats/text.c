@@ -1,5 +1,4 @@
 #include "formats/writers.h"
-#include "symbols/demangle.h"
 
 /* Deeper rows are indented no further, so that a deep tree stays on the screen. */
 #define MAX_INDENT 40
@@ -25,48 +24,6 @@ display_width (const char *text)
                                                  : 1 + g_unichar_iswide (character);
   }
   return width;
-}
-
-char *
-cal_printable (const char *text)
-{
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *out = g_string_new (NULL);
-
-  for (const char *next = valid; *next; next = g_utf8_next_char (next)) {
-    gunichar character = g_utf8_get_char (next);
-
-    if (character == '\t')
-      g_string_append (out, "    ");
-    else
-      g_string_append_unichar (out, character == '\n'               ? ' '
-                                    : g_unichar_iscntrl (character) ? 0xFFFD
-                                                                    : character);
-  }
-  return g_string_free (out, FALSE);
-}
-
-char *
-cal_column_heading (const CalTable *table, const CalColumn *column)
-{
-  if (column->metric && table->run->metrics->len > 1)
-    return g_strdup_printf ("%s %s", column->title, column->metric->name);
-  return g_strdup (column->title);
-}
-
-static char *
-cell_text (const CalTable *table, guint row, guint index, gboolean full_names)
-{
-  const CalColumn *column = &table->columns[index];
-  const char *text = cal_table_cell (table, row, index)->text;
-
-  if (cal_table_is_absent (table, row, index))
-    return g_strdup ("");
-  if (column->type == CAL_COLUMN_FUNCTION && !full_names)
-    return cal_shorten_name (text);
-  if (column->type == CAL_COLUMN_PATH && !full_names && !g_str_equal (table->id, "files"))
-    return g_path_get_basename (text);
-  return cal_table_format (table, row, index);
 }
 
 static void
@@ -95,15 +52,6 @@ column_clear (gpointer column)
   g_ptr_array_unref (((Column *)column)->texts);
 }
 
-static gboolean
-is_blank (const CalTable *table, guint index)
-{
-  for (guint row = 0; row < table->n_rows; row++)
-    if (!cal_table_is_absent (table, row, index))
-      return FALSE;
-  return table->n_rows > 0;
-}
-
 static void
 lay_out_column (GArray *columns, const CalTable *table, guint index, gboolean full_names)
 {
@@ -117,7 +65,7 @@ lay_out_column (GArray *columns, const CalTable *table, guint index, gboolean fu
     for (guint row = 0; row < table->n_rows; row++) {
       if (index == 0 && table->parents && table->parents[row] != CAL_NONE)
         depths[row] = depths[table->parents[row]] + 1;
-      add_text (column, depths[row], cell_text (table, row, index, full_names));
+      add_text (column, depths[row], cal_cell_text (table, row, index, full_names));
     }
   }
   if (source->whole > 0) {
@@ -162,26 +110,24 @@ void
 cal_write_text (GString *out, const CalTable *table, gboolean full_names)
 {
   g_autoptr (GArray) columns = g_array_new (FALSE, FALSE, sizeof (Column));
-  guint heading = cal_table_find_column (table, "heading", NULL);
+  g_autoptr (GArray) shown = cal_shown_columns (table);
 
   /* Costs go first: names vary too much in length to stand before them. */
   g_array_set_clear_func (columns, column_clear);
   for (guint pass = 0; pass < 2; pass++)
-    for (guint i = 0; i < table->n_columns; i++)
-      if (cal_column_is_for_people (&table->columns[i])
-          && (table->columns[i].metric != NULL) == (pass == 0)
-          && !(table->run && is_blank (table, i)))
-        lay_out_column (columns, table, i, full_names);
+    for (guint i = 0; i < shown->len; i++)
+      if ((table->columns[g_array_index (shown, guint, i)].metric != NULL) == (pass == 0))
+        lay_out_column (columns, table, g_array_index (shown, guint, i), full_names);
 
   if (columns->len > 0 && *(char *)CAL_AT (columns, Column, 0)->texts->pdata[0])
     write_line (out, columns, 0);
   for (guint row = 0; row < table->n_rows; row++) {
-    if (heading != CAL_NONE && table->columns[heading].audience == CAL_AUDIENCE_INTERNAL
-        && !cal_table_is_absent (table, row, heading)) {
+    const char *heading = cal_row_heading (table, row);
+
+    if (heading)
       g_string_append_c (out, '\n');
-      if (*cal_table_cell (table, row, heading)->text)
-        write_paragraph (out, cal_table_cell (table, row, heading)->text);
-    }
+    if (heading && *heading)
+      write_paragraph (out, heading);
     write_line (out, columns, row + 1);
   }
   if (table->note)

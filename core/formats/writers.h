@@ -8,7 +8,14 @@ typedef enum {
   CAL_FORMAT_TEXT,
   CAL_FORMAT_CSV,
   CAL_FORMAT_JSON,
+  CAL_FORMAT_HTML,
 } CalFormat;
+
+static inline gboolean
+cal_format_is_for_scripts (CalFormat format)
+{
+  return format == CAL_FORMAT_CSV || format == CAL_FORMAT_JSON;
+}
 
 /* Aligned columns for a terminal, with no title. */
 void cal_write_text (GString *out, const CalTable *table, gboolean full_names);
@@ -24,6 +31,7 @@ typedef struct {
   char *title;
   char *lead;       /* a sentence or two for people to read first, or NULL */
   CalTable *header; /* one row for scripts, or NULL: in JSON, the first members of the object */
+  char *picture;    /* SVG that HTML shows after the lead, or NULL */
   GPtrArray *tables;
 } CalDocument;
 
@@ -38,6 +46,8 @@ void cal_write_documents (GString *out, const GPtrArray *documents, CalFormat fo
                           gboolean full_names);
 void cal_write_json_documents (GString *out, const GPtrArray *documents);
 
+void cal_write_html_documents (GString *out, const GPtrArray *documents, gboolean full_names);
+
 void cal_write_table (GString *out, const CalTable *table, CalFormat format, gboolean full_names);
 
 /* TEXT as one line of UTF-8 that cannot steer a terminal. */
@@ -45,3 +55,11 @@ char *cal_printable (const char *text);
 
 /* A column's title, with its metric if the run has several. */
 char *cal_column_heading (const CalTable *table, const CalColumn *column);
+
+/* The columns (guint) that people are shown. */
+GArray *cal_shown_columns (const CalTable *table);
+
+char *cal_cell_text (const CalTable *table, guint row, guint column, gboolean full_names);
+
+/* What stands above a row: NULL for nothing, and an empty text for a gap. */
+const char *cal_row_heading (const CalTable *table, guint row);

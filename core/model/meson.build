@@ -3,6 +3,7 @@ core_sources += files(
   'error.c',
   'index-map.c',
   'names.c',
+  'parallel.c',
   'run-check.c',
   'run.c',
   'table.c',

@@ -20,7 +20,7 @@ cal_run_info_new (void)
 
   self->id = self->group_id = self->started = self->cpus = CAL_ABSENT;
   self->wall = self->user = self->system = CAL_ABSENT;
-  self->exit_code = self->exit_signal = CAL_ABSENT;
+  self->exit_code = self->exit_signal = self->other_work = self->merged = CAL_ABSENT;
   return self;
 }
 
@@ -28,9 +28,9 @@ void
 cal_run_info_free (CalRunInfo *self)
 {
   char *texts[] = {
-    self->uuid,         self->name,      self->measurement,   self->command,
-    self->directory,    self->version,   self->host,          self->kernel,
-    self->architecture, self->processor, self->specification,
+    self->uuid,          self->name,       self->measurement, self->command,      self->directory,
+    self->version,       self->host,       self->kernel,      self->architecture, self->processor,
+    self->specification, self->git_commit, self->pair,        self->note,         self->folder,
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
@@ -146,6 +146,7 @@ cal_run_new_empty (void)
     .metric = array_new (sizeof (guint16), NULL),
   };
   self->names = cal_names_new ();
+  self->mean_of = 1;
   return self;
 }
 

@@ -35,7 +35,13 @@ typedef struct {
   char *specification; /* see cal_spec_to_text() */
   char *host, *kernel, *architecture, *processor;
   gint64 cpus;
-  char *version; /* of the program that made the run */
+  gint64 other_work; /* the CPU time that the rest of the machine used meanwhile */
+  char *git_commit;
+  char *pair;    /* shared with the one run that this was measured beside, for a comparison */
+  gint64 merged; /* how many runs were added up in this one; absent if it was measured */
+  char *note, *folder;
+  gint64 baseline; /* 1 or 0 */
+  char *version;   /* of the program that made the run */
 } CalRunInfo;
 
 CalRunInfo *cal_run_info_new (void);
@@ -184,6 +190,7 @@ typedef struct {
   GArray *nodes;       /* CalNode */
   CalSamples samples;
   CalNames *names;
+  guint mean_of; /* 1, unless weights and times are means over this many runs */
 
   CalIndexMap frame_ids, node_ids;
 } CalRun;

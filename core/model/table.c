@@ -61,7 +61,7 @@ absent_cell (const CalColumn *column)
 {
   if (cal_column_is_text (column))
     return (CalCell){ .text = NULL };
-  if (column->type == CAL_COLUMN_REAL)
+  if (cal_column_is_real (column))
     return (CalCell){ .real = NAN };
   return (CalCell){ .number = CAL_ABSENT };
 }
@@ -135,6 +135,16 @@ cal_table_find_row (const CalTable *self, CalKey key)
   return CAL_NONE;
 }
 
+guint
+cal_table_depth (const CalTable *self, guint row)
+{
+  guint depth = 0;
+
+  while (self->parents && (row = self->parents[row]) != CAL_NONE)
+    depth++;
+  return depth;
+}
+
 gboolean
 cal_table_is_absent (const CalTable *self, guint row, guint column)
 {
@@ -142,7 +152,7 @@ cal_table_is_absent (const CalTable *self, guint row, guint column)
 
   if (cal_column_is_text (&self->columns[column]))
     return cell->text == NULL;
-  if (self->columns[column].type == CAL_COLUMN_REAL)
+  if (cal_column_is_real (&self->columns[column]))
     return isnan (cell->real);
   return cell->number == CAL_ABSENT;
 }
@@ -154,7 +164,8 @@ cal_table_format (const CalTable *self, guint row, guint column)
   const CalCell *cell = &format->cells[row];
 
   if (format->type == CAL_COLUMN_QUANTITY)
-    return cal_format_quantity (format->unit, cell->number);
+    return (format->is_change ? cal_format_difference : cal_format_quantity) (format->unit,
+                                                                              cell->number);
   if (cal_table_is_absent (self, row, column))
     return g_strdup ("");
 
@@ -167,6 +178,9 @@ cal_table_format (const CalTable *self, guint row, guint column)
     return cal_format_date (cell->number);
   case CAL_COLUMN_REAL:
     return g_strdup_printf ("%.6g", cell->real);
+  case CAL_COLUMN_PERCENT:
+    return format->is_change ? cal_format_change (cell->real / 100)
+                             : g_strdup_printf ("%.1f%%", cell->real);
   default:
     return g_strdup (cell->text);
   }
@@ -186,7 +200,7 @@ compare_rows (gconstpointer left, gconstpointer right, gpointer data)
 
   if (cal_column_is_text (ordering->column))
     return ordering->direction > 0 ? strcasecmp (a.text, b.text) : strcasecmp (b.text, a.text);
-  if (ordering->column->type == CAL_COLUMN_REAL)
+  if (cal_column_is_real (ordering->column))
     return ordering->direction * ((a.real > b.real) - (a.real < b.real));
   return ordering->direction * ((a.number > b.number) - (a.number < b.number));
 }

@@ -34,7 +34,8 @@ typedef enum {
   CAL_COLUMN_ADDRESS,
   CAL_COLUMN_DATE,
   CAL_COLUMN_QUANTITY, /* in the column's unit */
-  CAL_COLUMN_REAL,
+  CAL_COLUMN_REAL,     /* this and the next have real cells */
+  CAL_COLUMN_PERCENT,
 } CalColumnType;
 
 typedef enum {
@@ -61,14 +62,16 @@ typedef struct {
   const CalMetric *metric; /* what the figures measure, or NULL */
   gint64 whole;            /* if positive, each figure is also shown as a share of this */
   gboolean share_only;
+  gboolean is_change; /* the figures are differences, shown with their sign */
   CalCell *cells;
 } CalColumn;
 
 typedef struct CalTable {
   const char *id;
-  const char *title; /* translated */
-  const char *note;  /* what was left out, or why the table is empty; or NULL */
-  CalRun *run;       /* keeps borrowed texts alive; or NULL */
+  const char *title;            /* translated */
+  const char *note;             /* what was left out, or why the table is empty; or NULL */
+  CalRun *run;                  /* keeps borrowed texts alive; or NULL */
+  gboolean shows_blank_columns; /* else reports for people leave them out */
   guint n_rows, n_columns;
   CalColumn *columns;
   CalKey *keys;
@@ -116,6 +119,12 @@ cal_column_is_text (const CalColumn *column)
 }
 
 static inline gboolean
+cal_column_is_real (const CalColumn *column)
+{
+  return column->type >= CAL_COLUMN_REAL;
+}
+
+static inline gboolean
 cal_column_is_for_scripts (const CalColumn *column)
 {
   return column->audience == CAL_AUDIENCE_ALL || column->audience == CAL_AUDIENCE_SCRIPTS;
@@ -126,6 +135,9 @@ cal_column_is_for_people (const CalColumn *column)
 {
   return column->audience == CAL_AUDIENCE_ALL || column->audience == CAL_AUDIENCE_PEOPLE;
 }
+
+/* 0 for a top row. */
+guint cal_table_depth (const CalTable *self, guint row);
 
 gboolean cal_table_is_absent (const CalTable *self, guint row, guint column);
 

@@ -48,6 +48,20 @@ cal_format_share (gint64 part, gint64 whole)
 }
 
 char *
+cal_format_change (double fraction)
+{
+  return g_strdup_printf ("%s%.1f%%", fraction <= -0.0005 ? "−" : "+", 100 * fabs (fraction));
+}
+
+char *
+cal_format_difference (CalUnit unit, gint64 value)
+{
+  g_autofree char *size = cal_format_quantity (unit, value == CAL_ABSENT ? value : ABS (value));
+
+  return g_strconcat (value == CAL_ABSENT || value == 0 ? "" : value < 0 ? "−" : "+", size, NULL);
+}
+
+char *
 cal_format_date (gint64 time)
 {
   g_autoptr (GDateTime) date = NULL;

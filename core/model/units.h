@@ -17,6 +17,10 @@ char *cal_format_quantity (CalUnit unit, gint64 value);
 /* "12.3%"; a dash if PART is absent or WHOLE is not positive. */
 char *cal_format_share (gint64 part, gint64 whole);
 
+/* With their sign: "+12.3%", "−40.2 ms". */
+char *cal_format_change (double fraction);
+char *cal_format_difference (CalUnit unit, gint64 value);
+
 /* Local date and time, from nanoseconds since 1970. */
 char *cal_format_date (gint64 time);
 

@@ -11,31 +11,22 @@
   }
 
 static const CalField info_fields[] = {
-  FIELD (CalRunInfo, id, NUMBER),
-  FIELD (CalRunInfo, group_id, NUMBER),
-  FIELD (CalRunInfo, uuid, NAME),
-  FIELD (CalRunInfo, name, TEXT),
-  FIELD (CalRunInfo, measurement, TEXT),
-  FIELD (CalRunInfo, status, ENUM, cal_run_status_names),
-  FIELD (CalRunInfo, started, NUMBER),
-  FIELD (CalRunInfo, wall, NUMBER),
-  FIELD (CalRunInfo, user, NUMBER),
-  FIELD (CalRunInfo, system, NUMBER),
-  FIELD (CalRunInfo, exit_code, NUMBER),
-  FIELD (CalRunInfo, exit_signal, NUMBER),
-  FIELD (CalRunInfo, samples, NUMBER),
-  FIELD (CalRunInfo, lost, NUMBER),
-  FIELD (CalRunInfo, truncated, NUMBER),
-  FIELD (CalRunInfo, command, TEXT),
-  FIELD (CalRunInfo, directory, TEXT),
-  FIELD (CalRunInfo, specification, TEXT),
-  FIELD (CalRunInfo, host, TEXT),
-  FIELD (CalRunInfo, kernel, TEXT),
-  FIELD (CalRunInfo, architecture, TEXT),
-  FIELD (CalRunInfo, processor, TEXT),
-  FIELD (CalRunInfo, cpus, NUMBER),
-  FIELD (CalRunInfo, version, TEXT),
-  { NULL },
+  FIELD (CalRunInfo, id, NUMBER),         FIELD (CalRunInfo, group_id, NUMBER),
+  FIELD (CalRunInfo, uuid, NAME),         FIELD (CalRunInfo, name, TEXT),
+  FIELD (CalRunInfo, measurement, TEXT),  FIELD (CalRunInfo, status, ENUM, cal_run_status_names),
+  FIELD (CalRunInfo, started, NUMBER),    FIELD (CalRunInfo, wall, NUMBER),
+  FIELD (CalRunInfo, user, NUMBER),       FIELD (CalRunInfo, system, NUMBER),
+  FIELD (CalRunInfo, exit_code, NUMBER),  FIELD (CalRunInfo, exit_signal, NUMBER),
+  FIELD (CalRunInfo, samples, NUMBER),    FIELD (CalRunInfo, lost, NUMBER),
+  FIELD (CalRunInfo, truncated, NUMBER),  FIELD (CalRunInfo, command, TEXT),
+  FIELD (CalRunInfo, directory, TEXT),    FIELD (CalRunInfo, specification, TEXT),
+  FIELD (CalRunInfo, host, TEXT),         FIELD (CalRunInfo, kernel, TEXT),
+  FIELD (CalRunInfo, architecture, TEXT), FIELD (CalRunInfo, processor, TEXT),
+  FIELD (CalRunInfo, cpus, NUMBER),       FIELD (CalRunInfo, other_work, NUMBER),
+  FIELD (CalRunInfo, git_commit, TEXT),   FIELD (CalRunInfo, pair, TEXT),
+  FIELD (CalRunInfo, merged, NUMBER),     FIELD (CalRunInfo, note, TEXT),
+  FIELD (CalRunInfo, folder, TEXT),       FIELD (CalRunInfo, baseline, NUMBER),
+  FIELD (CalRunInfo, version, TEXT),      { NULL },
 };
 
 static const CalField metric_fields[] = {
@@ -313,4 +304,17 @@ cal_infos_read (CalProject *project, gint64 run_id, GError **error)
       info->status = CAL_RUN_INTERRUPTED;
   }
   return failed ? NULL : g_steal_pointer (&infos);
+}
+
+CalRunInfo *
+cal_info_read (CalProject *project, gint64 run_id, GError **error)
+{
+  g_autoptr (GPtrArray) infos = cal_infos_read (project, run_id, error);
+
+  if (infos && infos->len == 1)
+    return g_ptr_array_steal_index (infos, 0);
+  if (infos)
+    cal_fail (error, CAL_ERROR_NOT_FOUND,
+              _("The project “%s” has no run %ld"), project->path, (long)run_id);
+  return NULL;
 }

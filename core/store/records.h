@@ -53,3 +53,6 @@ gboolean cal_info_write (CalProject *project, CalRunInfo *info, GError **error);
 
 /* The facts of one run, or of all if RUN_ID is absent. */
 GPtrArray *cal_infos_read (CalProject *project, gint64 run_id, GError **error);
+
+/* Fails if there is no such run. */
+CalRunInfo *cal_info_read (CalProject *project, gint64 run_id, GError **error);

@@ -1,4 +1,3 @@
-#include "model/error.h"
 #include "store/chunk.h"
 #include "store/records.h"
 
@@ -18,15 +17,11 @@ chunk_clear (gpointer chunk)
 static gboolean
 read_info (CalProject *project, gint64 id, CalRun *run, GError **error)
 {
-  g_autoptr (GPtrArray) infos = cal_infos_read (project, id, error);
+  g_autoptr (CalRunInfo) info = cal_info_read (project, id, error);
 
-  if (!infos)
-    return FALSE;
-  if (infos->len != 1)
-    return cal_fail (error, CAL_ERROR_NOT_FOUND,
-                     _("The project “%s” has no run %ld"), project->path, (long)id);
-  cal_record_update (&cal_info_record, run->info, infos->pdata[0]);
-  return TRUE;
+  if (info)
+    cal_record_update (&cal_info_record, run->info, info);
+  return info != NULL;
 }
 
 static gboolean

@@ -1,10 +1,13 @@
 #include "store/selector.h"
 
 #include "model/error.h"
+#include "store/database.h"
 
 #include <glib/gi18n.h>
 
 #define LATEST "latest"
+#define BASELINE "baseline"
+#define GROUP_PREFIX "group-"
 
 /* Sets PATH, and returns the part of TEXT that names the run. Both may hold colons. */
 static const char *
@@ -43,51 +46,83 @@ find_newest (GPtrArray *infos, gsize offset, const char *word)
   return NULL;
 }
 
-static void
-choose (CalSelection *self, const char *word)
+/* Chooses the runs whose number at OFFSET is VALUE. */
+static gboolean
+choose_all (CalSelection *self, gsize offset, gint64 value, gboolean prefer_complete)
 {
-  const CalRunInfo *found;
-  gint64 id;
+  for (guint i = 0; i < self->all->len; i++) {
+    const CalRunInfo *info = self->all->pdata[i];
 
-  if (g_ascii_string_to_signed (word, 10, 0, G_MAXINT64, &id, NULL))
-    for (guint i = 0; i < self->all->len; i++)
-      if (((CalRunInfo *)self->all->pdata[i])->id == id) {
-        g_ptr_array_add (self->chosen, self->all->pdata[i]);
-        return;
-      }
-
-  if (g_str_equal (word, LATEST)) {
-    found = find_newest (self->all, 0, NULL);
-  } else if ((found = find_newest (self->all, offsetof (CalRunInfo, name), word))) {
-    for (guint i = 0; i < self->all->len; i++) {
-      CalRunInfo *info = self->all->pdata[i];
-
-      if (info->group_id == found->group_id && info->status != CAL_RUN_RUNNING)
-        g_ptr_array_add (self->chosen, info);
-    }
-    return;
-  } else {
-    found = find_newest (self->all, offsetof (CalRunInfo, measurement), word);
+    if (G_STRUCT_MEMBER (gint64, info, offset) == value
+        && (!prefer_complete || info->status == CAL_RUN_COMPLETE))
+      g_array_append_val (self->ids, info->id);
   }
-  if (found)
-    g_ptr_array_add (self->chosen, (gpointer)found);
+  return self->ids->len > 0 || (prefer_complete && choose_all (self, offset, value, FALSE));
+}
+
+static gboolean
+choose_numbered (CalSelection *self, gsize offset, const char *digits, gboolean prefer_complete)
+{
+  gint64 number;
+
+  return g_ascii_string_to_signed (digits, 10, 0, G_MAXINT64, &number, NULL)
+         && choose_all (self, offset, number, prefer_complete);
+}
+
+static gboolean
+choose (CalSelection *self, const char *word, gboolean prefer_complete)
+{
+  const CalRunInfo *named = find_newest (self->all, offsetof (CalRunInfo, name), word);
+  const CalRunInfo *newest = find_newest (self->all, offsetof (CalRunInfo, measurement),
+                                          g_str_equal (word, LATEST) ? NULL : word);
+  gsize group = offsetof (CalRunInfo, group_id);
+
+  return choose_numbered (self, offsetof (CalRunInfo, id), word, FALSE)
+         || (named && !g_str_equal (word, LATEST)
+             && choose_all (self, group, named->group_id, prefer_complete))
+         || (newest && choose_all (self, offsetof (CalRunInfo, id), newest->id, FALSE))
+         || (g_str_equal (word, BASELINE)
+             && choose_all (self, offsetof (CalRunInfo, baseline), TRUE, prefer_complete))
+         || (g_str_has_prefix (word, GROUP_PREFIX)
+             && choose_numbered (self, group, word + strlen (GROUP_PREFIX), prefer_complete));
+}
+
+static CalSelection *
+open_selection (const char *path, CalProjectMode mode, GError **error)
+{
+  g_autoptr (CalSelection) self = g_new0 (CalSelection, 1);
+
+  self->ids = g_array_new (FALSE, FALSE, sizeof (gint64));
+  if (!(self->project = cal_project_open (path, mode, error))
+      || !(self->all = cal_project_list_runs (self->project, error)))
+    return NULL;
+  return g_steal_pointer (&self);
 }
 
 CalSelection *
 cal_select_runs (const char *text, const char *default_project, CalProjectMode mode, GError **error)
 {
-  g_autoptr (CalSelection) self = g_new0 (CalSelection, 1);
   g_autofree char *path = text ? NULL : g_strdup (default_project);
   const char *word = text ? split (text, default_project, &path) : LATEST;
+  g_autoptr (CalSelection) self = open_selection (path, mode, error);
 
-  self->chosen = g_ptr_array_new ();
-  if (!(self->project = cal_project_open (path, mode, error))
-      || !(self->all = cal_project_list_runs (self->project, error)))
-    return NULL;
-  choose (self, word);
-  if (self->chosen->len == 0 && !g_str_equal (word, LATEST)) {
+  if (self && !choose (self, word, mode == CAL_PROJECT_READ) && !g_str_equal (word, LATEST)) {
     cal_fail (error, CAL_ERROR_NOT_FOUND,
               _("The project “%s” has no run with the id, name or measurement “%s”"), path, word);
+    return NULL;
+  }
+  return g_steal_pointer (&self);
+}
+
+CalSelection *
+cal_select_baseline (const char *path, GError **error)
+{
+  g_autoptr (CalSelection) self = open_selection (path, CAL_PROJECT_READ, error);
+
+  if (self && !choose_all (self, offsetof (CalRunInfo, baseline), TRUE, TRUE)) {
+    cal_fail (error, CAL_ERROR_NOT_FOUND,
+              _("The project “%s” has no baseline. Name the run to compare with, or mark one with “caliper runs baseline”."),
+                 path);
     return NULL;
   }
   return g_steal_pointer (&self);
@@ -98,14 +133,31 @@ cal_selection_free (CalSelection *self)
 {
   g_clear_pointer (&self->project, cal_project_close);
   g_clear_pointer (&self->all, g_ptr_array_unref);
-  g_ptr_array_unref (self->chosen);
+  g_array_unref (self->ids);
   g_free (self);
 }
 
 gboolean
 cal_selection_check (const CalSelection *self, GError **error)
 {
-  return self->chosen->len > 0
+  return self->ids->len > 0
          || cal_fail (error, CAL_ERROR_NOT_FOUND,
                       _("The project “%s” has no finished run"), cal_project_path (self->project));
+}
+
+gboolean
+cal_selection_join (CalSelection *self, const CalSelection *other)
+{
+  if (self->project->lock_file != other->project->lock_file)
+    return FALSE;
+  for (guint i = 0; i < other->ids->len; i++) {
+    gint64 id = g_array_index (other->ids, gint64, i);
+    guint known = 0;
+
+    while (known < self->ids->len && g_array_index (self->ids, gint64, known) != id)
+      known++;
+    if (known == self->ids->len)
+      g_array_append_val (self->ids, id);
+  }
+  return TRUE;
 }

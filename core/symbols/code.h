@@ -31,3 +31,10 @@ typedef struct {
 CalDisassembly *cal_disassemble (const CalCodeSnapshot *snapshot, GError **error);
 void cal_disassembly_free (CalDisassembly *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalDisassembly, cal_disassembly_free)
+
+/* Returns a new text to stand in TEXT's place. */
+typedef char *(*CalTextEditor) (const char *text, gpointer data);
+
+/* A copy of a snapshot's blob with its paths, names and compiler flags edited. NULL if it is
+ * damaged. */
+CalBlob *cal_code_edit_texts (const CalBlob *code, CalTextEditor edit, gpointer data);

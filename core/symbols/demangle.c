@@ -98,3 +98,9 @@ cal_demangle (const char *symbol)
     return abridge (name->str);
   return g_string_free (g_steal_pointer (&name), FALSE);
 }
+
+gboolean
+cal_is_address_name (const char *name)
+{
+  return strstr (name, "+0x") != NULL;
+}

@@ -9,3 +9,6 @@ char *cal_demangle (const char *symbol);
 /* A demangled name without return type, template arguments and parameters: "std::vector<…>::at".
  * Other names come back unchanged. */
 char *cal_shorten_name (const char *name);
+
+/* Whether NAME was made up from the address of code that has no symbol. */
+gboolean cal_is_address_name (const char *name);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'code-edit.c',
   'code-writer.c',
   'code.c',
   'debug-files.c',

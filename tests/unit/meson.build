@@ -1,12 +1,20 @@
 unit_tests = [
+  'analyze',
   'collect',
+  'compare',
   'model',
+  'store',
   'symbols',
   'unwind',
 ]
 
+sample_run = declare_dependency(
+  link_with: static_library('sample-run', 'sample-run.c', dependencies: core),
+  dependencies: core,
+)
+
 foreach name : unit_tests
-  program = executable('test-' + name, 'test-' + name + '.c', dependencies: core)
+  program = executable('test-' + name, 'test-' + name + '.c', dependencies: sample_run)
   test(name, program, protocol: 'tap', suite: 'unit')
 endforeach
 

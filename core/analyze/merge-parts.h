@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analyze/merge.h"
+
+struct CalMerger {
+  CalMergeKind kind;
+  CalPooling pooling;
+  CalRun *run;
+  guint n_runs;
+  GArray *metric_runs; /* guint: how many runs have each metric */
+  GHashTable *ids;     /* a text that says what a thing is, to its id in the merged run, plus 1 */
+  guint n_earlier_modules; /* before the run being added */
+  gboolean mixes_machines;
+  char *mixed_module; /* the name of one that came in two builds, or NULL */
+};
+
+/* The id of the thing that the formatted text stands for, which is FRESH if it is new. */
+CalId cal_merger_intern (CalMerger *self, CalId fresh, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+/* Adds a run's modules, frames and names. Returns the merged id of each frame. */
+CalId *cal_merger_add_frames (CalMerger *self, const CalRun *run);
+
+/* Adds a run's facts and diagnostics, and at the end says what was mixed. */
+void cal_merger_add_facts (CalMerger *self, const CalRun *run);
+void cal_merger_finish_facts (CalMerger *self);

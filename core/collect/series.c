@@ -1,0 +1,208 @@
+#include "collect/series.h"
+
+#include "model/error.h"
+#include "store/edit.h"
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+typedef struct {
+  const CalSpec *spec;
+  CalPlacement placement;
+  char *git_commit;
+} Side;
+
+static void
+side_clear (Side *side)
+{
+  g_free (side->git_commit);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Side, side_clear)
+
+static char *
+commit_at (const char *directory, const char *folder)
+{
+  const char *argv[] = { "git", "-C", folder, "rev-parse", "--short=12", "HEAD", NULL };
+  g_autofree char *output = NULL;
+  int status;
+
+  if (!g_spawn_sync (directory, (GStrv)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+                     NULL, NULL, &output, NULL, &status, NULL)
+      || status != 0)
+    return NULL;
+  return g_strstrip (g_steal_pointer (&output));
+}
+
+/* That of the checkout that holds the program, or else of the one that it runs in. */
+static char *
+find_commit (const CalSpec *spec)
+{
+  const char *directory = cal_settings_text (spec->settings, CAL_OPTION_DIRECTORY);
+  g_autofree char *folder = g_path_get_dirname (spec->argv[0]);
+  char *commit = commit_at (directory, folder);
+
+  return commit || g_str_equal (folder, ".") ? commit : commit_at (directory, ".");
+}
+
+static Side
+side_new (const CalSpec *spec)
+{
+  char *commit = find_commit (spec);
+
+  return (Side){ spec, { .group_id = CAL_ABSENT, .git_commit = commit }, commit };
+}
+
+void
+cal_run_series_clear (CalRunSeries *self)
+{
+  cal_outcome_clear (&self->last);
+  for (CalSide side = 0; side < CAL_N_SIDES; side++)
+    g_clear_pointer (&self->ids[side], g_array_unref);
+}
+
+/* Returns where standard input stands, or -1 if it is no file. */
+static off_t
+begin (CalRunSeries *self)
+{
+  for (CalSide side = 0; side < CAL_N_SIDES; side++)
+    self->ids[side] = g_array_new (FALSE, FALSE, sizeof (gint64));
+  return lseek (STDIN_FILENO, 0, SEEK_CUR);
+}
+
+static gboolean
+must_end (const CalRunSeries *self)
+{
+  return self->last.cut_short || self->last.rescue_cause;
+}
+
+static gboolean
+collect (CalRunSeries *self, Side *side, GArray *ids, off_t input, GError **error)
+{
+  /* Each run gets the same input. */
+  if (input >= 0)
+    lseek (STDIN_FILENO, input, SEEK_SET);
+  cal_outcome_clear (&self->last);
+  side->placement.project = self->project;
+  if (!cal_collect (side->spec, &side->placement, self->channel, &self->last, error))
+    return FALSE;
+
+  if (self->last.exit_status != 0)
+    self->exit_status = self->last.exit_status;
+  if (self->last.rescue_cause) {
+    g_array_set_size (ids, 0);
+  } else if (self->last.cut_short && ids->len > 0) {
+    g_autoptr (CalProject) project = cal_project_open (self->project, CAL_PROJECT_WRITE, error);
+
+    return project && cal_project_set_run_apart (project, self->last.run_id, error);
+  }
+  g_array_append_val (ids, self->last.run_id);
+  side->placement.group_id = g_array_index (ids, gint64, 0);
+  return TRUE;
+}
+
+gboolean
+cal_collect_repeats (CalRunSeries *self, const CalSpec *spec, GError **error)
+{
+  guint count = cal_settings_number (spec->settings, CAL_OPTION_REPEAT);
+  g_auto (Side) side = side_new (spec);
+  off_t input = begin (self);
+
+  for (guint i = 0; i < count && !must_end (self); i++) {
+    if (self->announce && count > 1)
+      self->announce (i, count, self->data);
+    if (!collect (self, &side, self->ids[CAL_SIDE_NEW], input, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Measures one pair, and adds it to RUNS unless the series must end. */
+static gboolean
+collect_pair (CalRunSeries *self, Side *const sides[CAL_N_SIDES],
+              GPtrArray *const runs[CAL_N_SIDES], off_t input, GError **error)
+{
+  g_autofree char *pair = g_uuid_string_random ();
+  CalSide first = g_random_boolean ();
+  gint64 ids[CAL_N_SIDES];
+
+  for (guint turn = 0; turn < CAL_N_SIDES; turn++) {
+    CalSide side = first ^ turn;
+
+    sides[side]->placement.pair = pair;
+    if (!collect (self, sides[side], self->ids[side], input, error))
+      return FALSE;
+    if (must_end (self))
+      return TRUE;
+    ids[side] = self->last.run_id;
+  }
+
+  g_autoptr (CalProject) project = cal_project_open (self->project, CAL_PROJECT_READ, error);
+  for (CalSide side = 0; project && side < CAL_N_SIDES; side++) {
+    CalRun *run = cal_project_load_run (project, ids[side], NULL, error);
+
+    if (!run)
+      return FALSE;
+    g_ptr_array_add (runs[side], run);
+  }
+  return project != NULL;
+}
+
+/* A command that fails at once would otherwise be found faster. */
+static gboolean
+check_endings (const GPtrArray *base, const GPtrArray *new_runs, GError **error)
+{
+  const CalRunInfo *a = ((CalRun *)base->pdata[base->len - 1])->info;
+  const CalRunInfo *b = ((CalRun *)new_runs->pdata[new_runs->len - 1])->info;
+
+  return a->exit_code == b->exit_code
+         || cal_fail (error, CAL_ERROR_FAILED,
+                      _("The base command exited with status %d and the new one with %d, so they did not do the same work"),
+                         (int)a->exit_code, (int)b->exit_code);
+}
+
+CalDiff *
+cal_collect_pairs (CalRunSeries *self, CalSpec *const specs[CAL_N_SIDES],
+                   const CalSettings *settings, GError **error)
+{
+  guint most = cal_settings_number (settings, CAL_OPTION_MAX_PAIRS);
+  g_auto (Side) base = side_new (specs[CAL_SIDE_BASE]);
+  g_auto (Side) changed = side_new (specs[CAL_SIDE_NEW]);
+  g_autoptr (GPtrArray) base_runs = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_run_unref);
+  g_autoptr (GPtrArray) new_runs = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_run_unref);
+  g_autoptr (CalDiff) diff = NULL;
+  off_t input = begin (self);
+
+  for (guint i = 0; i < most && !(diff && cal_diff_is_settled (diff)); i++) {
+    if (self->announce)
+      self->announce (i, most, self->data);
+    if (!collect_pair (self, (Side *[]){ &base, &changed }, (GPtrArray *[]){ base_runs, new_runs },
+                       input, error))
+      return NULL;
+    if (must_end (self))
+      break;
+    g_clear_pointer (&diff, cal_diff_unref);
+    if (!check_endings (base_runs, new_runs, error)
+        || !(diff = cal_diff_new (base_runs, new_runs, settings, NULL, error)))
+      return NULL;
+  }
+  if (!diff)
+    cal_fail (error, CAL_ERROR_FAILED,
+              _("A run was cut short before the first pair was measured"));
+  return g_steal_pointer (&diff);
+}
+
+GStrv
+cal_split_command (const char *command, GError **error)
+{
+  const char *shell[] = { "/bin/sh", "-c", command, NULL };
+  g_autoptr (GError) cause = NULL;
+  GStrv words = NULL;
+
+  if (strpbrk (command, "|&;<>()$`*?[~\n")
+      || g_regex_match_simple ("^\\s*\\w+=", command, G_REGEX_RAW, 0))
+    return g_strdupv ((GStrv)shell);
+  if (!g_shell_parse_argv (command, NULL, &words, &cause))
+    cal_fail (error, CAL_ERROR_USAGE, _("“%s” is not a command: %s"), command, cause->message);
+  return words;
+}

@@ -1,0 +1,33 @@
+#include "model/parallel.h"
+
+#define MAX_THREADS 4
+
+typedef struct {
+  CalJob job;
+  gpointer data;
+  int count, next;
+} Work;
+
+static gpointer
+take_jobs (gpointer data)
+{
+  Work *work = data;
+
+  for (int index; (index = g_atomic_int_add (&work->next, 1)) < work->count;)
+    work->job (index, work->data);
+  return NULL;
+}
+
+void
+cal_parallel_for (guint count, CalJob job, gpointer data)
+{
+  Work work = { job, data, count };
+  guint n_threads = MIN (MIN (count, g_get_num_processors ()), MAX_THREADS);
+  GThread *others[MAX_THREADS];
+
+  for (guint i = 1; i < n_threads; i++)
+    others[i] = g_thread_new ("job", take_jobs, &work);
+  take_jobs (&work);
+  for (guint i = 1; i < n_threads; i++)
+    g_thread_join (others[i]);
+}
