@@ -133,21 +133,15 @@ cal_pmu_online_cpus (void)
 }
 
 gsize
-cal_pmu_affordable_ring (gsize wanted, gsize reserved)
+cal_pmu_lockable_per_cpu (void)
 {
   struct rlimit limit;
 
   getrlimit (RLIMIT_MEMLOCK, &limit);
   if (geteuid () == 0 || limit.rlim_cur == RLIM_INFINITY)
-    return wanted;
-
-  gsize page = getpagesize ();
-  gsize allowed = cal_pmu_setting ("perf_event_mlock_kb", 0) * 1024
-                  + limit.rlim_cur / sysconf (_SC_NPROCESSORS_ONLN);
-
-  while (wanted > page && wanted + page + reserved > allowed)
-    wanted /= 2;
-  return wanted;
+    return G_MAXSIZE;
+  return cal_pmu_setting ("perf_event_mlock_kb", 0) * 1024
+         + limit.rlim_cur / sysconf (_SC_NPROCESSORS_ONLN);
 }
 
 gint64

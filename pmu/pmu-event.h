@@ -26,9 +26,8 @@ gint64 cal_pmu_setting (const char *name, gint64 fallback);
 /* The numbers (int) of the CPUs that are online. */
 GArray *cal_pmu_online_cpus (void);
 
-/* The largest ring, up to WANTED, that this process may lock for each CPU while leaving RESERVED
- * bytes a CPU for others, if the user has no more of them. */
-gsize cal_pmu_affordable_ring (gsize wanted, gsize reserved);
+/* The bytes of rings that this process may lock for each CPU, if the user has no others. */
+gsize cal_pmu_lockable_per_cpu (void);
 
 /* Nanoseconds on the clock that stamps the records. */
 gint64 cal_pmu_now (void);

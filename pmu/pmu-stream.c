@@ -109,8 +109,6 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
 {
   CalPmuEvent *event = g_new0 (CalPmuEvent, 1);
   struct perf_event_attr *attr = &event->request.attr;
-  gsize *ring_size = &event->request.ring_size;
-  int failure;
 
   event->request = *request;
   event->queues = g_new0 (Queue, self->cpus->len);
@@ -118,20 +116,18 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
   attr->clockid = CLOCK_MONOTONIC;
   attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr->read_format = CAL_PMU_FORMAT_LOST;
-  *ring_size = MAX (*ring_size, (gsize)getpagesize ());
+  event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
 
-  while ((failure = open_queues (self, event, pid))) {
+  int failure = open_queues (self, event, pid);
+  if (failure == EINVAL) {
     close_queues (event);
-    if (failure == EINVAL && attr->read_format) {
-      attr->read_format = 0;
-    } else if (failure == ENOBUFS
-               && *ring_size > MAX (request->least_ring_size, (gsize)getpagesize ())) {
-      *ring_size /= 2;
-    } else {
-      event_free (event);
-      errno = failure;
-      return NULL;
-    }
+    attr->read_format = 0; /* before Linux 6.0 */
+    failure = open_queues (self, event, pid);
+  }
+  if (failure) {
+    event_free (event);
+    errno = failure;
+    return NULL;
   }
   g_ptr_array_add (self->events, event);
   return event;
@@ -204,12 +200,6 @@ cal_pmu_stream_stop (CalPmuStream *self)
       ioctl (event->queues[j].fd, PERF_EVENT_IOC_DISABLE, 0);
   }
   drain_until (self, G_MAXUINT64);
-}
-
-gsize
-cal_pmu_event_ring_size (const CalPmuEvent *self)
-{
-  return self->request.ring_size;
 }
 
 static Reading

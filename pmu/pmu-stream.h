@@ -12,9 +12,8 @@ typedef struct CalPmuEvent CalPmuEvent;
 
 typedef struct {
   struct perf_event_attr attr; /* the stream sets the clock, the watermark and the read format */
-  gsize ring_size;             /* wanted; the rings are smaller if locked memory is short */
-  gsize least_ring_size;
-  gboolean urgent; /* wake at every record, and not when a ring is a quarter full */
+  gsize ring_size;             /* a power of two */
+  gboolean urgent;             /* wake at every record, and not when a ring is a quarter full */
   CalPmuHandler handler;
   gpointer data;
 } CalPmuRequest;
@@ -32,8 +31,6 @@ void cal_pmu_stream_drain (CalPmuStream *self);
 
 /* Stops all the events, and hands over what is left. */
 void cal_pmu_stream_stop (CalPmuStream *self);
-
-gsize cal_pmu_event_ring_size (const CalPmuEvent *self);
 
 /* Its count, with that of the tasks that inherited it. */
 guint64 cal_pmu_event_count (const CalPmuEvent *self);

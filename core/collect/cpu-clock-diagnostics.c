@@ -127,9 +127,8 @@ diagnose_short_tasks (CalRun *run, const CalClockReport *report)
 static void
 diagnose_buffers (CalRun *run, const CalClockReport *report)
 {
-  /* Half the wanted size, or a few megabytes, still absorb ordinary delays. */
-  if (report->ring_size * 2 >= report->wanted_ring_size
-      || (report->ring_size >= 2 << 20 && run->info->lost == 0))
+  if (report->ring_size == report->wanted_ring_size
+      || (report->ring_size >= CAL_USUAL_RING && run->info->lost == 0))
     return;
 
   g_autofree char *size = cal_format_quantity (CAL_UNIT_BYTES, report->ring_size);
@@ -138,6 +137,12 @@ diagnose_buffers (CalRun *run, const CalClockReport *report)
                        _("If samples are lost, raise “ulimit -l” or kernel.perf_event_mlock_kb."),
                           _("The sample buffers had %s for each CPU instead of %s, because you may lock no more memory."),
                              size, wanted);
+  if (report->reduced_stack_size > 0)
+    cal_diagnostics_add (
+        run->diagnostics, "small-stack-copies", CAL_SEVERITY_WARNING,
+        _("Raise “ulimit -l” or kernel.perf_event_mlock_kb, or let other profilers finish."),
+           _("Samples copied only %u KB of the stack, to fit the small buffers."),
+              (guint)(report->reduced_stack_size / 1024));
 }
 
 void

@@ -14,7 +14,7 @@
 
 #define KB ((gsize)1024)
 #define SIDEBAND_RING (256 * KB)
-#define TIMES_RING (64 * KB)
+#define SMALLEST_RING (8 * KB)
 #define LARGEST_RING (16384 * KB)
 
 /* How long the collector may be kept from running before samples are lost. */
@@ -44,11 +44,16 @@ cal_cpu_clock_wanted_ring (gint64 period, gsize stack_size)
   return MIN ((gsize)1 << g_bit_storage (needed - 1), LARGEST_RING);
 }
 
-/* The small rings make do with less before the samples have to. */
+/* It leaves room for the two small rings of open_events(), and a control page for each ring. */
 gsize
 cal_cpu_clock_affordable_ring (gsize wanted)
 {
-  return cal_pmu_affordable_ring (wanted, SIDEBAND_RING / 2);
+  gsize allowed = cal_pmu_lockable_per_cpu (), pages = 3 * (gsize)getpagesize ();
+
+  while (wanted > SMALLEST_RING
+         && wanted + MIN (wanted / 8, SIDEBAND_RING) * 5 / 4 + pages > allowed)
+    wanted /= 2;
+  return wanted;
 }
 
 static void
@@ -154,10 +159,8 @@ static CalPmuRequest
 sample_request (CpuClock *self)
 {
   CalPmuRequest request
-      = new_request (self, PERF_COUNT_SW_CPU_CLOCK, on_sample_record,
-                     cal_cpu_clock_affordable_ring (self->report.wanted_ring_size));
+      = new_request (self, PERF_COUNT_SW_CPU_CLOCK, on_sample_record, self->report.ring_size);
 
-  request.least_ring_size = MAX (4 * self->stack_size, 128 * KB);
   request.attr.sample_period = self->report.facts.period;
   request.attr.sample_type = PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   request.attr.sample_regs_user = CAL_NATIVE_ARCH->perf_mask;
@@ -172,25 +175,24 @@ sample_request (CpuClock *self)
 
 /* On failure, errno says why. */
 static gboolean
-open_events (CpuClock *self, CalPmuRequest *samples)
+open_events (CpuClock *self)
 {
-  gsize small = samples->ring_size / 8;
+  const CalClockReport *report = &self->report;
+  gsize small = report->ring_size < report->wanted_ring_size
+                    ? MIN (report->ring_size / 8, SIDEBAND_RING)
+                    : SIDEBAND_RING;
   int pid = self->recording->pid;
-  CalPmuRequest sideband
-      = new_request (self, PERF_COUNT_SW_DUMMY, on_sideband_record,
-                     samples->ring_size < self->report.wanted_ring_size ? MIN (small, SIDEBAND_RING)
-                                                                        : SIDEBAND_RING);
-  CalPmuRequest times = new_request (self, PERF_COUNT_SW_TASK_CLOCK, on_time_record,
-                                     MIN (sideband.ring_size / 4, TIMES_RING));
+  CalPmuRequest samples = sample_request (self);
+  CalPmuRequest sideband = new_request (self, PERF_COUNT_SW_DUMMY, on_sideband_record, small);
+  CalPmuRequest times = new_request (self, PERF_COUNT_SW_TASK_CLOCK, on_time_record, small / 4);
 
   sideband.attr.mmap = sideband.attr.mmap2 = sideband.attr.task = TRUE;
   sideband.attr.comm = sideband.attr.comm_exec = TRUE;
   sideband.urgent = TRUE;
-  sideband.least_ring_size = 16 * KB;
   times.attr.inherit_stat = TRUE;
 
   self->stream = cal_pmu_stream_new (self->recording->epoll);
-  return (self->samples = cal_pmu_stream_open (self->stream, samples, pid))
+  return (self->samples = cal_pmu_stream_open (self->stream, &samples, pid))
          && (self->sideband = cal_pmu_stream_open (self->stream, &sideband, pid))
          && (self->times = cal_pmu_stream_open (self->stream, &times, pid));
 }
@@ -212,18 +214,22 @@ open_first_clock (CpuClock *self)
 static int
 open_within_limits (CpuClock *self)
 {
-  CalPmuRequest samples = sample_request (self);
+  CalClockReport *report = &self->report;
 
-  while (!open_events (self, &samples)) {
+  for (report->ring_size = cal_cpu_clock_affordable_ring (report->wanted_ring_size);;
+       report->ring_size /= 2) {
+    if (self->stack_size > report->ring_size / 4) {
+      self->stack_size = report->ring_size / 4;
+      report->reduced_stack_size = self->stack_size;
+    }
+    if (open_events (self))
+      return 0;
+
     int failure = errno;
-
     g_clear_pointer (&self->stream, cal_pmu_stream_free);
-    if (failure != ENOBUFS || samples.ring_size <= 2 * self->stack_size)
+    if (failure != ENOBUFS || report->ring_size <= SMALLEST_RING)
       return failure;
-    samples.ring_size /= 2;
   }
-  self->report.ring_size = cal_pmu_event_ring_size (self->samples);
-  return 0;
 }
 
 static void
@@ -248,7 +254,6 @@ cpu_clock_open (CalRecording *recording, GError **error)
 
   self->recording = recording;
   self->stack_size = cal_settings_number (recording->spec->settings, CAL_OPTION_STACK_SIZE) * KB;
-  self->stack_size = MIN (self->stack_size, 63 * KB);
   self->accounts = cal_accounts_new ();
   self->throttled_at = g_array_new (FALSE, TRUE, sizeof (guint64));
   self->stolen = -cal_proc_stolen_time ();

@@ -4,6 +4,9 @@
 
 /* Private to the "cpu-clock" source. */
 
+/* What the default limits allow on up to 64 CPUs. */
+#define CAL_USUAL_RING ((gsize)512 * 1024)
+
 /* The size of each CPU's sample buffer: what a sampling period and a stack size call for, and what
  * the limits on locked memory leave of that. */
 gsize cal_cpu_clock_wanted_ring (gint64 period, gsize stack_size);
@@ -17,6 +20,7 @@ typedef struct {
   guint64 throttles;
   int kernel_failure; /* the errno that kept the kernel from being sampled */
   gsize ring_size, wanted_ring_size;
+  gsize reduced_stack_size; /* or 0 if it is as asked for */
 } CalClockReport;
 
 void cal_cpu_clock_diagnose (CalRun *run, const CalClockReport *report);

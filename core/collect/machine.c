@@ -86,7 +86,7 @@ add_buffers (CalTable *table)
   gsize allowed = cal_cpu_clock_affordable_ring (wanted);
   g_autofree char *size = cal_format_quantity (CAL_UNIT_BYTES, allowed);
   g_autofree char *detail = g_strdup_printf (_("You may lock a buffer of %s for each CPU."), size);
-  gboolean enough = allowed * 2 >= wanted;
+  gboolean enough = allowed >= CAL_USUAL_RING;
 
   add_row (table,
            _("Sample buffers"), enough ? PRESENT : LIMITED, detail,

@@ -12,12 +12,12 @@ from support import Workspace, new_workspace
 
 ROUNDS = 5
 MB = 1e6
-PERF_REPORT = "perf report --stdio --no-inline"
+PERF_REPORT = "perf report -i perf.data --stdio --no-inline"
 PROJECT = "profile.caliper"
 
 
 def perf_record(rate: int) -> str:
-    return f"perf record -q --no-bpf-event --call-graph dwarf -e cpu-clock -F {rate} --"
+    return f"perf record -q -o perf.data --no-bpf-event --call-graph dwarf -e cpu-clock -F {rate} --"
 
 
 def caliper(rate: int) -> str:

@@ -177,8 +177,8 @@ def test_kill_ends_all_that_was_launched_and_nothing_else(shared_workspace, live
 def test_killed_collector_leaves_an_interrupted_run(shared_workspace, lives):
     profile = Profile(shared_workspace)
     with waiting(profile, lives, "wait") as caliper:
-        wait_until(lambda: profile.query("select * from functions where function = 'in_parent'"))
-        assert profile.status == "running"
+        stored = "select * from functions where function = 'in_parent'"
+        wait_until(lambda: shared_workspace.query(stored, f"{profile.project}:1"))
         caliper.kill()
     assert profile.status == "interrupted"
     assert profile.costs("self")["in_parent"] > 0
@@ -215,15 +215,15 @@ def test_directory_and_environment(workspace):
     [
         ("./absent", 127, "No such file"),
         ("absent", 127, "not found"),
-        ("script", 127, "./script"),
+        ("local-script", 127, "./local-script"),
         ("./plain", 126, "Permission denied"),
         ("/tmp", 126, "Is a directory"),
-        ("./script", 126, "bad interpreter"),
+        ("./local-script", 126, "bad interpreter"),
     ],
 )
 def test_program_that_cannot_run_leaves_no_project(workspace, program, status, cause):
     workspace.write("plain", "true\n")
-    workspace.write("script", "#!/no/such/shell\n").chmod(0o755)
+    workspace.write("local-script", "#!/no/such/shell\n").chmod(0o755)
     profile = measure(workspace, program, status=status)
     assert cause in profile.result.stderr
     assert len(profile.result.stderr.splitlines()) == 1

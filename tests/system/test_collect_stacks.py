@@ -117,7 +117,7 @@ def plain_name(symbol):
 def perf_shares(workspace):
     """Each named function's percentage of the samples that perf took of the workload."""
     report = workspace.run(
-        *"perf script --no-inline -F comm,ip,sym --comms python3,g++,cc1plus,as".split()
+        *"perf script -i perf.data --no-inline -F comm,ip,sym --comms python3,g++,cc1plus,as".split()
     ).stdout.splitlines()
     shares = {}
     for line in report:
@@ -130,7 +130,7 @@ def perf_shares(workspace):
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_real_programs_agree_with_perf(workspace, workload):
     # Both watch one execution, at periods that do not keep step, and only in user mode.
-    perf = "perf record -q --no-bpf-event -N -e cpu-clock:u -c 230000 --".split()
+    perf = "perf record -q --no-bpf-event -N -o perf.data -e cpu-clock:u -c 230000 --".split()
     profile = Profile(workspace)
     workspace.run(*perf, *profile.command, "-s", "250us", *WORKLOADS[workload](workspace))
     profile.assert_whole_stacks()
