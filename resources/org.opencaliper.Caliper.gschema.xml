@@ -32,5 +32,49 @@
     </key>
 
     <!-- The Analyze view -->
+    <key name="details-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.44</default>
+      <summary>Share of the width that the side pane takes</summary>
+    </key>
+    <key name="timeline-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.16</default>
+      <summary>Share of the height that the timeline takes</summary>
+    </key>
+    <key name="disassembly-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.42</default>
+      <summary>Share of the source pane that the disassembly takes</summary>
+    </key>
+    <key name="callees-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.5</default>
+      <summary>Share of the calls pane that the callees take</summary>
+    </key>
+    <key name="show-details" type="b">
+      <default>true</default>
+      <summary>Whether the side pane is shown</summary>
+    </key>
+    <key name="show-timeline" type="b">
+      <default>true</default>
+      <summary>Whether the timeline is shown</summary>
+    </key>
+    <key name="show-disassembly" type="b">
+      <default>true</default>
+      <summary>Whether disassembly is shown beside source</summary>
+    </key>
+    <key name="full-names" type="b">
+      <default>false</default>
+      <summary>Whether tables show C++ and Rust names whole</summary>
+    </key>
+    <key name="flame-root-on-top" type="b">
+      <default>false</default>
+      <summary>Whether the flame graph hangs from the top</summary>
+    </key>
+    <key name="editor-command" type="s">
+      <default>''</default>
+      <summary>Opens file %f at line %l; empty for the desktop’s text editor</summary>
+    </key>
   </schema>
 </schemalist>

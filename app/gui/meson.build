@@ -38,6 +38,8 @@ gui_sources += gnome.compile_resources(
   c_name: 'cal_gui',
 )
 
+subdir('analyze')
+
 # Nothing refers to the resources by name, so they need the whole library linked.
 gui = declare_dependency(
   link_whole: static_library('gui', gui_sources, dependencies: gui_dependencies),

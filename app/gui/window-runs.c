@@ -1,3 +1,4 @@
+#include "analyze/analyze-view.h"
 #include "collect/collect-view.h"
 #include "diagnostics/diagnostics-view.h"
 #include "projects/projects-view.h"
@@ -6,20 +7,6 @@
 #include "window-private.h"
 
 #include <glib/gi18n.h>
-
-/* When the Analyze view lands, only its #include stays. */
-#if __has_include("analyze/analyze-view.h")
-#include "analyze/analyze-view.h"
-#else
-#include "widgets/empty-state.h"
-#define CAL_ANALYZE_VIEW(view) (view)
-#define CAL_IS_ANALYZE_VIEW CAL_IS_EMPTY_STATE
-#define cal_analyze_view_new(path, id) cal_empty_state_new (NULL, path, NULL)
-#define cal_analyze_view_get_run(view) ((CalRun *)NULL)
-#define cal_analyze_view_handle_key(view, event) FALSE
-#define cal_analyze_view_menu() G_MENU_MODEL (g_menu_new ())
-#define cal_analyze_view_add_shortcuts(section)
-#endif
 
 static CalRun *
 run_of (GtkWidget *view)

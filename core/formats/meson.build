@@ -3,6 +3,7 @@ core_sources += files(
   'data.c',
   'diff-report.c',
   'document.c',
+  'flame-svg.c',
   'html.c',
   'report-calls.c',
   'report-details.c',

@@ -1,0 +1,222 @@
+#include "analyze/facts.h"
+#include "analyze/pane.h"
+#include "analyze/tree.h"
+#include "symbols/demangle.h"
+#include "widgets/support.h"
+
+#include <glib/gi18n.h>
+
+#define N_FUNCTIONS 8
+#define N_PATHS 5
+#define CALLERS_NAMED 12
+
+typedef struct {
+  CalTableView *functions, *paths, *processes;
+} Summary;
+
+typedef struct {
+  CalJob base;
+  CalTable *functions, *paths, *processes;
+} Job;
+
+static CalTable *
+top_functions (CalTable *functions, const CalMetric *metric)
+{
+  guint own = cal_table_find_column (functions, "self", metric);
+  g_autoptr (GArray) order = cal_table_order (functions, own, TRUE);
+  guint count = 0;
+
+  while (count < MIN (order->len, N_FUNCTIONS)
+         && cal_table_cell (functions, g_array_index (order, guint, count), own)->number > 0)
+    count++;
+  return cal_table_select (functions, (const guint *)order->data, count);
+}
+
+/* Spells each path out in its top row, so that it can be read without being opened. */
+static CalTable *
+name_callers (CalTable *paths)
+{
+  guint name = cal_table_find_column (paths, "function", NULL);
+  guint callers = cal_table_add_column (
+      paths, (CalColumn){ "path", _("Called from"), .audience = CAL_AUDIENCE_PEOPLE });
+
+  for (guint top = 0; top < paths->n_rows; top++) {
+    if (paths->parents[top] != CAL_NONE)
+      continue;
+
+    GString *text = g_string_new (NULL);
+    for (guint row = top + 1; row < paths->n_rows && paths->parents[row] == top; row++) {
+      g_autofree char *caller = cal_shorten_name (cal_table_cell (paths, row, name)->text);
+
+      g_string_append_printf (text, "%s%s", text->len ? " ← " : "",
+                              row - top > CALLERS_NAMED ? "…" : caller);
+      if (row - top > CALLERS_NAMED)
+        break;
+    }
+    cal_table_cell (paths, top, callers)->text
+        = cal_table_take (paths, g_string_free (text, FALSE));
+  }
+  return paths;
+}
+
+static void
+compute_functions (gpointer data)
+{
+  Job *job = data;
+
+  job->functions = cal_job_keep_table (
+      job, top_functions (cal_findings_functions (job->base.findings), job->base.metric));
+}
+
+static void
+show_functions (gpointer job, gpointer pane)
+{
+  CalTableStyle style = cal_pane_style (pane, "self total function module");
+
+  style.sort = "self";
+  cal_table_view_show (((Summary *)CAL_PANE (pane)->own)->functions, ((Job *)job)->functions,
+                       &style);
+}
+
+static void
+compute_rest (gpointer data)
+{
+  Job *job = data;
+
+  job->paths = cal_job_keep_table (
+      job, name_callers (cal_view_hot_paths (job->base.view, job->base.place.metric, N_PATHS)));
+  job->processes = cal_job_keep_table (job, cal_view_process_tree (job->base.view));
+}
+
+static void
+show_rest (gpointer data, gpointer pane)
+{
+  const Job *job = data;
+  Summary *self = CAL_PANE (pane)->own;
+  CalTableStyle paths = cal_pane_style (pane, "self function path");
+  CalTableStyle processes = cal_pane_style (pane, "self process pid origin status command");
+
+  paths.collapsed = TRUE;
+  cal_table_view_show (self->paths, job->paths, &paths);
+  cal_table_view_show (self->processes, job->processes, &processes);
+}
+
+static void
+update (CalPane *pane, CalChange changes)
+{
+  Summary *self = pane->own;
+
+  if (changes & (CAL_CHANGE_FIGURES | CAL_CHANGE_NAMES)) {
+    cal_pane_run (pane, CAL_JOB_MAIN, cal_job_new (pane, sizeof (Job)), compute_functions,
+                  show_functions);
+    cal_pane_run (pane, CAL_JOB_ASIDE, cal_job_new (pane, sizeof (Job)), compute_rest, show_rest);
+  }
+  if (changes & CAL_CHANGE_SELECTION) {
+    cal_table_view_select (self->functions,
+                           CAL_KEY (CAL_LEVEL_FUNCTION, pane->analysis->place.function));
+    cal_table_view_select (self->paths, pane->analysis->place.selection);
+    cal_table_view_select (self->processes, pane->analysis->place.selection);
+  }
+}
+
+static GtkWidget *
+label_new (const char *text, const char *style)
+{
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "visible", TRUE, "label", text, "xalign", 0.0,
+                                   "yalign", 0.0, NULL);
+
+  cal_widget_add_class (label, style);
+  return label;
+}
+
+static void
+add_pair (GtkGrid *grid, GtkWidget *title, GtkWidget *value, GtkPositionType value_side)
+{
+  gtk_grid_attach_next_to (grid, title, NULL,
+                           value_side == GTK_POS_RIGHT ? GTK_POS_BOTTOM : GTK_POS_RIGHT, 1, 1);
+  gtk_grid_attach_next_to (grid, value, title, value_side, 1, 1);
+  cal_widget_set_accessible_description (value, gtk_label_get_text (GTK_LABEL (title)));
+}
+
+/* The times go on top in large figures; everything else goes at the foot of the page. */
+static void
+show_facts (GtkBuilder *builder, CalRun *run)
+{
+  static const char *const figures[] = { "wall", "user", "system", NULL };
+  g_autoptr (CalTable) facts = cal_run_facts (run);
+  guint keys = cal_table_find_column (facts, "key", NULL);
+  guint titles = cal_table_find_column (facts, "fact", NULL);
+  guint values = cal_table_find_column (facts, "value", NULL);
+  g_autoptr (GString) byline = g_string_new (NULL);
+
+  for (guint row = 0; row < facts->n_rows; row++) {
+    const char *key = cal_table_cell (facts, row, keys)->text;
+    const char *text = cal_table_cell (facts, row, values)->text;
+    gboolean is_figure = g_strv_contains (figures, key);
+    GtkWidget *title = label_new (cal_table_cell (facts, row, titles)->text, "dim-label");
+    GtkWidget *value = label_new (text, is_figure ? "figure" : "fact");
+
+    if (!is_figure)
+      g_object_set (value, "selectable", TRUE, "can-focus", FALSE, "wrap", TRUE, "wrap-mode",
+                    PANGO_WRAP_WORD_CHAR, "lines", 6, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    add_pair (CAL_OBJECT (builder, is_figure ? "figures" : "facts"), title, value,
+              is_figure ? GTK_POS_BOTTOM : GTK_POS_RIGHT);
+    if (g_strv_contains ((const char *const[]){ "started", "status", "exit", "host", NULL }, key))
+      g_string_append_printf (byline, "%s%s", byline->len ? "  ·  " : "", text);
+  }
+  gtk_label_set_text (CAL_OBJECT (builder, "command"),
+                      run->info->command ? run->info->command : "");
+  gtk_label_set_text (CAL_OBJECT (builder, "byline"), byline->str);
+}
+
+static void
+show_trust (GtkBuilder *builder, CalRun *run)
+{
+  CalSeverity severity;
+  g_autofree char *trust = cal_run_trust (run, &severity);
+  guint count = run->diagnostics->len;
+  g_autofree char *link
+      = g_strdup_printf (ngettext ("%u diagnostic", "%u diagnostics", count), count);
+
+  for (guint i = 0; i < count; i++)
+    severity = MAX (severity, CAL_AT (run->diagnostics, CalDiagnostic, i)->severity);
+  gtk_label_set_text (CAL_OBJECT (builder, "trust"), trust);
+  g_object_set (CAL_OBJECT (builder, "diagnostics"), "label", link, "visible", count > 0, NULL);
+  if (severity > CAL_SEVERITY_NOTE) {
+    g_object_set (CAL_OBJECT (builder, "trust_icon"), "icon-name", "dialog-warning-symbolic", NULL);
+    cal_widget_add_class (CAL_OBJECT (builder, "trust_box"), "warn");
+  }
+}
+
+static void
+filter_by_process (CalAnalysis *analysis, CalKey key)
+{
+  cal_analysis_add_term (analysis, (CalTerm){ CAL_TERM_PROCESS, CAL_KEY_ID (key) });
+}
+
+static void
+show_lines (CalPane *pane)
+{
+  g_action_group_activate_action (gtk_widget_get_action_group (GTK_WIDGET (pane), "analyze"),
+                                  "drill", NULL);
+}
+
+static void
+build (CalPane *pane, GtkBuilder *builder)
+{
+  Summary *self = pane->own;
+
+  self->functions = cal_pane_table (pane, builder, "functions", _("Top functions"));
+  self->paths = cal_pane_table (pane, builder, "paths", _("Hot paths"));
+  self->processes = cal_pane_table (pane, builder, "processes", _("Processes"));
+  cal_table_view_fit_rows (self->functions);
+  cal_table_view_fit_rows (self->paths);
+  cal_table_view_fit_rows (self->processes);
+  g_signal_connect_swapped (self->functions, "key-activated", G_CALLBACK (show_lines), pane);
+  cal_pane_connect_key (pane, self->processes, "key-activated", filter_by_process);
+  show_facts (builder, pane->analysis->run);
+  show_trust (builder, pane->analysis->run);
+}
+
+const CalPaneType cal_summary_pane
+    = { CAL_ANALYZE_RESOURCE ("summary.ui"), "functions", sizeof (Summary), build, update };

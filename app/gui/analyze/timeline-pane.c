@@ -1,0 +1,53 @@
+#include "analyze/pane.h"
+#include "widgets/support.h"
+#include "widgets/timeline-view.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+  CalTimelineView *timeline;
+} Timeline;
+
+static void
+update (CalPane *pane, CalChange changes)
+{
+  if (changes & CAL_CHANGE_FIGURES)
+    cal_timeline_view_set_view (((Timeline *)pane->own)->timeline,
+                                cal_findings_view (pane->analysis->findings),
+                                pane->analysis->place.metric);
+}
+
+static void
+filter_by_time (CalAnalysis *analysis, gint64 start, gint64 end)
+{
+  cal_analysis_add_term (analysis, (CalTerm){ CAL_TERM_TIME, .start = start, .end = end });
+}
+
+static void
+toggle_thread (CalAnalysis *analysis, CalKey key)
+{
+  CalTerm term = { CAL_TERM_THREAD, CAL_KEY_ID (key) };
+  guint n_terms = analysis->filter->len;
+
+  cal_analysis_remove_term (analysis, &term);
+  if (analysis->filter->len == n_terms)
+    cal_analysis_add_term (analysis, term);
+}
+
+static void
+build (CalPane *pane, GtkBuilder *builder)
+{
+  CalTimelineView *timeline = CAL_OBJECT (builder, "timeline");
+
+  ((Timeline *)pane->own)->timeline = timeline;
+  cal_canvas_set_up (timeline, _("Timeline"), cal_analyze_menu ("task"));
+  cal_pane_connect_key (pane, timeline, "key-selected", cal_analysis_select);
+  cal_pane_connect_key (pane, timeline, "key-activated", toggle_thread);
+  g_signal_connect_swapped (timeline, "range-selected", G_CALLBACK (filter_by_time),
+                            pane->analysis);
+  gtk_widget_insert_action_group (CAL_OBJECT (builder, "buttons"), "timeline",
+                                  cal_timeline_view_actions (timeline));
+}
+
+const CalPaneType cal_timeline_pane
+    = { CAL_ANALYZE_RESOURCE ("timeline.ui"), "timeline", sizeof (Timeline), build, update };

@@ -1,0 +1,17 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/opencaliper/Caliper/ui/analyze">
+    <file>callers.ui</file>
+    <file>costs.ui</file>
+    <file>flame.ui</file>
+    <file>graph.ui</file>
+    <file>menus.ui</file>
+    <file>source.ui</file>
+    <file>style.css</file>
+    <file>summary.ui</file>
+    <file>timeline.ui</file>
+    <file>toolbar.ui</file>
+    <file>tree.ui</file>
+    <file>view.ui</file>
+  </gresource>
+</gresources>
