@@ -131,7 +131,7 @@ keep (gpointer data)
     copy_news (self, for_commit);
     name_news (self);
     if (round == 1 || round % ROUNDS_PER_SNAPSHOT == 0)
-      cal_namer_snapshot_code (self->namer);
+      cal_namer_snapshot_settled_code (self->namer);
     if (for_commit)
       commit (self);
   }

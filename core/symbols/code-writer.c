@@ -107,17 +107,16 @@ add_targets (GVariantBuilder *fields, CalImage *image, const CalPiece *piece, Ca
   g_auto (CalIndexMap) tried = { 0 };
   g_auto (CalIndexMap) listed = { 0 };
   g_autoptr (GPtrArray) targets = g_ptr_array_new ();
+  g_autoptr (GArray) candidates = g_array_new (FALSE, FALSE, sizeof (CalTarget));
 
-  for (guint64 offset = 0; offset < cal_cursor_left (&code); offset += image->set->alignment) {
-    CalTarget target
-        = image->set->peek_target (cal_cursor_from (code, offset), piece->start + offset);
+  image->set->list_targets (code, piece->start, candidates);
+  for (guint i = 0; i < candidates->len; i++) {
+    CalTarget target = *CAL_AT (candidates, CalTarget, i);
     CalPiece found;
 
-    if (target.kind == CAL_TARGET_NONE
-        || (target.address >= piece->start && target.address < piece->end)
-        || cal_index_map_intern (&tried, target.address, 0, offset) != offset
+    if (cal_index_map_intern (&tried, target.address, 0, i) != i
         || !find_target (image, target, &found)
-        || cal_index_map_intern (&listed, found.start, 0, offset) != offset)
+        || cal_index_map_intern (&listed, found.start, 0, i) != i)
       continue;
 
     g_autofree char *name = cal_image_name_piece (image, &found);

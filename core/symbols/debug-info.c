@@ -222,7 +222,7 @@ name_function (CalDebugInfo *self, CalScope *scope, Dwarf_Die *origin)
 
   /* A library's __libc_malloc is its users' malloc. */
   if (*name == '_' && (symbol = find_symbol (self, scope, origin, FALSE))
-      && cal_symbol_is_plainer (symbol, name))
+      && (cal_symbol_is_plainer (symbol, name) || strstr (symbol, "@@")))
     return cal_demangle (symbol);
   return g_strdup (name);
 }

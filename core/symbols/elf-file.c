@@ -9,6 +9,7 @@
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 #define MAX_INFLATED_SIZE G_MAXUINT32
+#define LARGE_FILE_SIZE (64 << 20)
 
 int
 cal_open_regular (const char *path, int flags, struct stat *status)
@@ -132,7 +133,7 @@ inflate_bytes (guint method, const guint8 *packed, gsize packed_size, gpointer c
   return done;
 }
 
-/* libelf would do this with zlib, at a third of the speed, and does not know zstd everywhere. */
+/* libelf would do this with zlib, which is slower, and does not know zstd everywhere. */
 static gboolean
 inflate_section (CalElfFile *self, Elf_Scn *section, GElf_Shdr *header)
 {
@@ -252,7 +253,8 @@ cal_elf_file_release_pages (CalElfFile *self)
   gsize page = sysconf (_SC_PAGESIZE);
 
   /* The section headers, at the end, hold our changes. An image that starts no page is no map. */
-  if (self->path && GPOINTER_TO_SIZE (image.at) % page == 0)
+  if (self->path && cal_cursor_left (&image) > LARGE_FILE_SIZE
+      && GPOINTER_TO_SIZE (image.at) % page == 0)
     madvise ((gpointer)image.at, MIN (self->header.e_shoff, cal_cursor_left (&image)) / page * page,
              MADV_DONTNEED);
 }

@@ -57,5 +57,6 @@ CalCursor cal_elf_file_build_id (CalElfFile *self);
 /* NULL if there is no DWARF. It lacks the sections that say nothing of functions and lines. */
 Dwarf *cal_elf_file_dwarf (CalElfFile *self);
 
-/* Gives the memory of the pages read so far back to the kernel's cache. Pointers stay valid. */
+/* Unmaps the pages read so far, if the file is large enough for that to pay. Pointers stay valid.
+ */
 void cal_elf_file_release_pages (CalElfFile *self);

@@ -24,7 +24,7 @@ signed_field (guint32 word, guint lowest_bit, guint width)
   return (gint32)(word << (32 - lowest_bit - width)) >> (32 - width);
 }
 
-static CalTarget
+static inline CalTarget
 peek_target (CalCursor code, guint64 address)
 {
   guint32 word = cal_cursor_unsigned (&code, 4);
@@ -37,6 +37,12 @@ peek_target (CalCursor code, guint64 address)
   if ((word & 0x7e000000) == 0x36000000) /* tbz */
     return (CalTarget){ CAL_TARGET_JUMP, address + 4 * signed_field (word, 5, 14) };
   return (CalTarget){ CAL_TARGET_NONE };
+}
+
+static void
+list_targets (CalCursor code, guint64 address, GArray *targets)
+{
+  cal_list_targets (code, address, 4, peek_target, targets);
 }
 
 static guint
@@ -115,6 +121,7 @@ const CalInstructionSet cal_instruction_set_arm64 = {
   .alignment = 4,
   .call_size = 4,
   .peek_target = peek_target,
+  .list_targets = list_targets,
   .match_stub = match_stub,
   .open_decoder = open_decoder,
   .decode = decode,

@@ -18,11 +18,15 @@ relative_target (CalTargetKind kind, CalCursor code, guint64 address, guint size
   return (CalTarget){ code.failed ? CAL_TARGET_NONE : kind, address + size + distance };
 }
 
-static CalTarget
+static inline CalTarget
 peek_target (CalCursor code, guint64 address)
 {
+  static const guint8 may_branch[256]
+      = { [0x0f] = 1, [0xe8] = 1, [0xe9] = 1, [0xeb] = 1, [0xff] = 1 };
   guint first = cal_cursor_unsigned (&code, 1);
 
+  if (G_LIKELY (!may_branch[first]))
+    return (CalTarget){ CAL_TARGET_NONE };
   if (first == 0xe8 || first == 0xe9)
     return relative_target (first == 0xe8 ? CAL_TARGET_CALL : CAL_TARGET_JUMP, code, address, 5);
   if (first == 0xeb)
@@ -35,6 +39,12 @@ peek_target (CalCursor code, guint64 address)
   if (first == 0xff && (second == 0x15 || second == 0x25))
     return relative_target (CAL_TARGET_SLOT, code, address, 6);
   return (CalTarget){ CAL_TARGET_NONE };
+}
+
+static void
+list_targets (CalCursor code, guint64 address, GArray *targets)
+{
+  cal_list_targets (code, address, 1, peek_target, targets);
 }
 
 static void
@@ -116,6 +126,7 @@ const CalInstructionSet cal_instruction_set_x86_64 = {
   .alignment = 1,
   .call_size = 5,
   .peek_target = peek_target,
+  .list_targets = list_targets,
   .match_stub = match_stub,
   .open_decoder = open_decoder,
   .decode = decode,

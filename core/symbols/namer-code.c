@@ -1,34 +1,43 @@
 #include "symbols/code-writer.h"
 #include "symbols/namer-private.h"
 
+#include <math.h>
+
 /* Chooses the code to keep. */
 
 #define MAX_PIECE_SIZE (1 << 20)
 
-/* This many of the hottest pieces are kept whatever their share. */
-#define TOP_PIECES 100
-#define MIN_SELF_SHARE 0.001
-#define MIN_TOTAL_SHARE 0.02
+/* Until a piece has had this many samples, its share may be chance. */
+#define SETTLED_SAMPLES 8
 
-/* Code whose source is here is likely to be the user's own, and the first to be looked at. */
-#define MIN_TOTAL_SHARE_WITH_SOURCE 0.005
+/* The heaviest TOP pieces are kept, and any others with this share of the samples. */
+typedef struct {
+  gint64 (*weigh) (const CalNamerPiece *piece);
+  guint top;
+  double share;
+  double share_with_source; /* such code is likely to be the user's own, and to be looked at */
+} Rule;
 
-static int
-compare_heat (gconstpointer a, gconstpointer b)
+static gint64
+self_weight (const CalNamerPiece *piece)
 {
-  const CalNamerPiece *left = *(CalNamerPiece *const *)a, *right = *(CalNamerPiece *const *)b;
-
-  if (left->self != right->self)
-    return left->self > right->self ? -1 : 1;
-  return (left->total < right->total) - (left->total > right->total);
+  return piece->self;
 }
 
-static gboolean
-is_hot (const CalNamer *self, const CalNamerPiece *piece, guint rank)
+static gint64
+total_weight (const CalNamerPiece *piece)
 {
-  return rank < TOP_PIECES || piece->self >= MIN_SELF_SHARE * self->weight
-         || piece->total >= (piece->has_source ? MIN_TOTAL_SHARE_WITH_SOURCE : MIN_TOTAL_SHARE)
-                                * self->weight;
+  return piece->total;
+}
+
+static int
+compare_weights (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const Rule *rule = data;
+  gint64 left = rule->weigh (*(CalNamerPiece *const *)a);
+  gint64 right = rule->weigh (*(CalNamerPiece *const *)b);
+
+  return (left < right) - (left > right);
 }
 
 static void
@@ -46,23 +55,41 @@ snapshot_piece (CalNamer *self, CalNamerPiece *piece)
   }
 }
 
+static void
+apply_rule (CalNamer *self, const Rule *rule, gint64 least_weight)
+{
+  g_autoptr (GPtrArray) ranked = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->pieces->len; i++)
+    if (rule->weigh (CAL_AT (self->pieces, CalNamerPiece, i)) >= MAX (least_weight, 1))
+      g_ptr_array_add (ranked, CAL_AT (self->pieces, CalNamerPiece, i));
+  g_ptr_array_sort_with_data (ranked, compare_weights, (gpointer)rule);
+
+  for (guint rank = 0; rank < ranked->len; rank++) {
+    CalNamerPiece *piece = ranked->pdata[rank];
+    double share = piece->has_source ? rule->share_with_source : rule->share;
+
+    if (!piece->was_snapshotted
+        && (rank < rule->top || rule->weigh (piece) >= share * self->weight))
+      snapshot_piece (self, piece);
+  }
+}
+
+static const Rule hot = { self_weight, 100, 0.002, 0.0005 };
+/* A recursive function's total counts a sample once for each call site, and so can pass 100%. */
+static const Rule callers = { total_weight, 30, INFINITY, 0.002 };
+
+void
+cal_namer_snapshot_settled_code (CalNamer *self)
+{
+  apply_rule (self, &hot, SETTLED_SAMPLES * self->least_weight);
+  cal_namer_end_batch (self);
+}
+
 void
 cal_namer_snapshot_code (CalNamer *self)
 {
-  g_autoptr (GPtrArray) by_heat = g_ptr_array_sized_new (self->pieces->len);
-
-  for (guint i = 0; i < self->pieces->len; i++) {
-    CalNamerPiece *piece = CAL_AT (self->pieces, CalNamerPiece, i);
-
-    if (piece->self > 0 || piece->total > 0)
-      g_ptr_array_add (by_heat, piece);
-  }
-  g_ptr_array_sort (by_heat, compare_heat);
-  for (guint rank = 0; rank < by_heat->len; rank++) {
-    CalNamerPiece *piece = by_heat->pdata[rank];
-
-    if (!piece->was_snapshotted && is_hot (self, piece, rank))
-      snapshot_piece (self, piece);
-  }
+  apply_rule (self, &hot, 0);
+  apply_rule (self, &callers, 0);
   cal_namer_end_batch (self);
 }

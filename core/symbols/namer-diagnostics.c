@@ -210,9 +210,9 @@ report_sources (GArray *diagnostics, CalSourceState state, guint count, const ch
         _("Rebuild, and measure again."),
            ngettext (
                "%u source file was changed after its binary was built, so costs may be shown on "
-               "the wrong lines: %s",
+               "the wrong lines: “%s”.",
                "%u source files were changed after their binaries were built, so costs may be "
-               "shown on the wrong lines. The hottest is %s",
+               "shown on the wrong lines. The hottest is “%s”.",
                count),
            count, heaviest);
   else if (state == CAL_SOURCE_UNREADABLE)
@@ -220,10 +220,10 @@ report_sources (GArray *diagnostics, CalSourceState state, guint count, const ch
         diagnostics, "unreadable-source", CAL_SEVERITY_NOTE,
         _("Measure where the source is at the path that it was built from, and build without "
           "-ffile-prefix-map. Only text files with a source file's extension are kept."),
-           ngettext (
-               "%u source file could not be read, so its text is not shown: %s",
-               "%u source files could not be read, so their text is not shown. The hottest is %s",
-               count),
+           ngettext ("%u source file could not be read, so its text is not shown: “%s”.",
+                     "%u source files could not be read, so their text is not shown. The hottest "
+                     "is “%s”.",
+                     count),
            count, heaviest);
   else {
     g_autofree char *each = cal_format_quantity (CAL_UNIT_BYTES, CAL_MAX_SOURCE_SIZE);
@@ -232,8 +232,8 @@ report_sources (GArray *diagnostics, CalSourceState state, guint count, const ch
         _("Open the file in an editor. A run keeps files of up to %s, and %s in all."), each, all);
 
     cal_diagnostics_add (diagnostics, "large-source", CAL_SEVERITY_NOTE, remedy,
-                         ngettext ("%u source file is too large to keep: %s",
-                                   "%u source files are too large to keep. The hottest is %s",
+                         ngettext ("%u source file is too large to keep: “%s”.",
+                                   "%u source files are too large to keep. The hottest is “%s”.",
                                    count),
                          count, heaviest);
   }

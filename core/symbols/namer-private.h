@@ -16,9 +16,9 @@ typedef struct {
   CalImage *image; /* NULL until a frame needs it, and if it cannot be read */
   gboolean was_opened;
   gboolean was_overwritten;
-  const char *missing_split_file; /* the first, while there is an image */
-  guint checked_in;               /* the batch */
-  gboolean was_read;              /* since its pages were released */
+  char *missing_split_file; /* the first */
+  guint checked_in;         /* the batch */
+  gboolean was_read;        /* since its pages were released */
 } CalNamerModule;
 
 typedef struct {
@@ -58,6 +58,7 @@ struct CalNamer {
   CalIndexMap debug_ids; /* a path or CalDebugFunction, and its module, to its id in the names */
   GArray *source_states; /* CalSourceState by file */
   gint64 weight;         /* of all samples */
+  gint64 least_weight;   /* above 0; taken for that of one sample */
   gsize source_budget, code_budget;
 
   CalKernelSymbols *kernel; /* made on first use */

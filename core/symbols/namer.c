@@ -16,6 +16,7 @@ module_free (gpointer data)
     close (module->fd);
   g_free (module->name);
   g_free (module->path);
+  g_free (module->missing_split_file);
   g_free (module);
 }
 
@@ -247,7 +248,7 @@ name_in_file (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
   }
   state->known = unit->missing_split_file ? CAL_KNOWN_LINE_ONLY : CAL_KNOWN_ALL;
   if (!module->missing_split_file && unit->missing_split_file)
-    module->missing_split_file = g_intern_string (unit->missing_split_file);
+    module->missing_split_file = g_strdup (unit->missing_split_file);
   return add_chain (self, image, piece, frame->address);
 }
 
@@ -320,6 +321,8 @@ void
 cal_namer_add_weight (CalNamer *self, CalId id, gint64 self_weight, gint64 total_weight)
 {
   self->weight += self_weight;
+  if (self_weight > 0 && (self->least_weight == 0 || self_weight < self->least_weight))
+    self->least_weight = self_weight;
   if (id >= self->frames->len)
     return;
 

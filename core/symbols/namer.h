@@ -28,5 +28,8 @@ void cal_namer_add_weight (CalNamer *self, CalId frame, gint64 self_weight, gint
 /* Snapshots the code of the hot functions that have no snapshot yet. */
 void cal_namer_snapshot_code (CalNamer *self);
 
+/* The same while samples are still coming: it leaves out what may yet turn out to be cold. */
+void cal_namer_snapshot_settled_code (CalNamer *self);
+
 /* Adds diagnostics on missing symbols, debug information and source. Call it once, at the end. */
 void cal_namer_diagnose (CalNamer *self, GArray *diagnostics);
