@@ -227,10 +227,34 @@ name_function (CalDebugInfo *self, CalScope *scope, Dwarf_Die *origin)
   return g_strdup (name);
 }
 
+/* An assembler lists each alias as a function of its own, and does not say where it is defined. */
+static gboolean
+read_assembly_function (CalDebugInfo *self, CalScope *scope, CalDebugFunction *function)
+{
+  const CalSymbol *symbol;
+  guint64 limit = G_MAXUINT64;
+  Dwarf_Addr start;
+
+  if (cal_die_number (&scope->unit->root, DW_AT_language) != DW_LANG_Mips_Assembler
+      || !scope->unit->lines || dwarf_lowpc (&scope->die, &start) != 0
+      || !(symbol = cal_symbol_table_find (self->symbols, start)))
+    return FALSE;
+
+  g_autofree char *name = cal_demangle (symbol->name);
+
+  function->name = g_string_chunk_insert (self->names, name);
+  function->file = cal_line_table_find (scope->unit->lines, start, &function->line, &limit);
+  return TRUE;
+}
+
 static CalDebugFunction *
 read_function (CalDebugInfo *self, CalScope *scope, Dwarf_Die *origin)
 {
   CalDebugFunction *function = g_new0 (CalDebugFunction, 1);
+
+  if (read_assembly_function (self, scope, function))
+    return function;
+
   g_autofree char *name = name_function (self, scope, origin);
 
   function->name = name && *name ? g_string_chunk_insert (self->names, name) : NULL;

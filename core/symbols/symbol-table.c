@@ -83,10 +83,17 @@ cal_symbol_table_add_elf (CalSymbolTable *self, CalElfFile *file, const char *na
   return TRUE;
 }
 
+static gsize
+count_underscores (const char *name)
+{
+  /* glibc's aliases for its own use are never the best. */
+  return g_str_has_prefix (name, "__GI_") ? G_MAXSIZE : strspn (name, "_");
+}
+
 gboolean
 cal_symbol_is_plainer (const char *a, const char *b)
 {
-  return strspn (a, "_") < strspn (b, "_");
+  return count_underscores (a) < count_underscores (b);
 }
 
 static guint

@@ -168,6 +168,19 @@ def test_clones_are_one_function_and_not_recursion(tmp_path):
     assert {named.chains[after - 1][0].name for after in returns} == {"main"}
 
 
+def test_assembly_functions(tmp_path):
+    (tmp_path / "step.s").write_text(
+        ".globl main, __main\n.type main, %function\n.type __main, %function\n"
+        "main:\n__main:\n nop\n ret\n.size main, .-main\n.size __main, .-main\n"
+        "label:\n nop\n ret\n"
+    )
+    program = build(tmp_path, source="step.s")
+    main = functions(program)["main"]
+    chains = Named(program, [main.start, main.stop]).chains
+    assert chains[main.start][0][:3] == ("main", str(tmp_path / "step.s"), 6)
+    assert chains[main.stop][0][:3] == ("label", str(tmp_path / "step.s"), 11)
+
+
 def test_true_recursion_stays(tmp_path):
     (tmp_path / "fib.c").write_text(
         "static int fib (int n) { return n < 2 ? n : fib (n - 1) + fib (n - 2); }\n"
