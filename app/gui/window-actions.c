@@ -19,11 +19,14 @@ run (GSimpleAction *action, GVariant *unused, gpointer window)
   cal_window_leave_welcome (self);
   cal_dock_present (self->dock, self->console);
   gtk_widget_grab_focus (GTK_WIDGET (terminal));
+  gtk_container_check_resize (window); /* the program may ask for the terminal's size at once */
 
   /* Before the program starts, so that the writing does not disturb it. */
   cal_form_remember (self->form);
   g_settings_apply (cal_gui_settings ());
-  cal_runner_start (self->runner, self->form, cal_open_project_path (self->project), terminal);
+  g_free (self->run_project);
+  self->run_project = g_strdup (cal_open_project_path (self->project));
+  cal_runner_start (self->runner, self->form, self->run_project, terminal);
 }
 
 static void

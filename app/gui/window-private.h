@@ -19,6 +19,7 @@ struct _CalWindow {
   CalOpenProject *project; /* NULL until the first has been read */
   CalOpenProject *opening; /* replaces it once read; or NULL */
   gint64 run_to_open;      /* in that project: an id, CAL_NEWEST_RUN or 0 */
+  char *run_project;       /* where the last run was meant to go */
   gboolean quitting;
 };
 

@@ -84,9 +84,8 @@ cal_window_open_run (CalWindow *self, gint64 id)
   }
   if (!view) {
     view = cal_analyze_view_new (cal_open_project_path (self->project), id);
-    if (g_signal_lookup ("loaded", G_OBJECT_TYPE (view)))
-      g_object_connect (view, "swapped-signal::loaded", run_loaded, self,
-                        "swapped-signal::show-diagnostics", show_diagnostics, self, NULL);
+    g_signal_connect_swapped (view, "loaded", G_CALLBACK (run_loaded), self);
+    g_signal_connect_swapped (view, "show-diagnostics", G_CALLBACK (show_diagnostics), self);
     g_signal_connect_swapped (view, "destroy", G_CALLBACK (tab_closed), self);
     cal_dock_add_document (self->dock, key, _("Analyze"), view);
     if (info)

@@ -45,6 +45,14 @@ cal_window_leave_welcome (CalWindow *self)
 static void
 run_finished (CalWindow *self, const char *project, gint64 id)
 {
+  if (!g_str_equal (project, self->run_project)) {
+    g_autofree char *message = g_strdup_printf (
+        _("The run could not be stored in “%s”, and is safe in “%s”. The Console has the cause."),
+           self->run_project, project);
+
+    cal_window_show_error (self, message);
+    self->quitting = FALSE;
+  }
   if (self->quitting) {
     gtk_widget_destroy (GTK_WIDGET (self));
   } else if (g_str_equal (project, cal_open_project_path (self->project))) {
@@ -239,6 +247,7 @@ cal_window_destroy (GtkWidget *widget)
   release (self, &self->runner);
   release (self, &self->form);
   g_clear_object (&self->run_bar);
+  g_clear_pointer (&self->run_project, g_free);
   GTK_WIDGET_CLASS (cal_window_parent_class)->destroy (widget);
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gi.repository import Gio
 from gui.accessible import TIMEOUT, Accessible, wait_for
+from support import BUILD
 
 BUS_CONFIG = """<busconfig>
   <listen>unix:dir={folder}</listen>
@@ -82,9 +83,9 @@ class Desktop:
         self._cleanup.callback(self.bus.close_sync)
         wait_for(lambda: self.ask_bus("NameHasOwner", REGISTRY), "the accessibility registry")
 
-    def ask_bus(self, method, name):
+    def ask_bus(self, method, *arguments, signature="s"):
         daemon = "org.freedesktop.DBus"
-        return Accessible(self.bus, daemon, "/").invoke(daemon, method, "s", name)
+        return Accessible(self.bus, daemon, "/").invoke(daemon, method, signature, *arguments)
 
     def xdotool(self, *arguments):
         argv = ["xdotool", *map(str, arguments)]
@@ -177,6 +178,12 @@ class Window(Accessible):
         self.key("ctrl+a", "BackSpace")
         self.type(text)
         wait_for(lambda: entry.text == text, f"{text!r} to be typed")
+
+    def explain(self):
+        """Prints what a failed test left on the screen, and saves a picture of it."""
+        if self.process.poll() is None:
+            self.screenshot(BUILD / "failed-test.png")
+            print(self.outline())
 
     def screenshot(self, path):
         """Saves the whole screen as a PNG file."""

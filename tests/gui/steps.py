@@ -16,13 +16,9 @@ def run_command(window, command):
 
 
 def tab(window, title, area=None):
-    """Waits for the tab whose title starts with TITLE, in an area such as "Left" if one is given."""
+    """Waits for the tab whose title starts with TITLE, in an area such as "Left" if given."""
     within = window.find("page tab list", f"{area} area") if area else window
     return within.find("page tab", re.compile("^" + re.escape(title)))
-
-
-def tab_label(window, title):
-    return window.find("label", re.compile(f"^{re.escape(title)}( \\(\\d+\\))?$"))
 
 
 def choose(window, *items):
@@ -39,3 +35,22 @@ def console_shows(window, text):
 
 def wait_measuring(window):
     window.find("label", re.compile("^Measuring"))
+
+
+def close_tab(window, title):
+    """AT-SPI knows only a tab's label. Its button is just after that."""
+    label = tab(window, title)
+    window.click(label, at=(1 + 14 / label.extents[2], 0.5))
+
+
+def choose_file(window, path, button):
+    chooser = window.find("file chooser").wait_state("active")
+    window.type("/")
+    entry = chooser.find("text").wait_state("focused")
+    window.key("ctrl+a")
+    window.type(str(path))
+    wait_for(lambda: entry.text == str(path))
+    chooser.find("push button", button).wait_state("sensitive")
+    window.key("Return")  # A click would only close the list of completions, if that is open.
+    window.wait_gone("file chooser")
+    window.frame.wait_state("active")

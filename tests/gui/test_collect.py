@@ -7,10 +7,34 @@ from pathlib import Path
 
 import pytest
 from gui.accessible import wait_for
-from gui.steps import RUNS, SCRATCH, console_shows, run_command, tab, tab_label, wait_measuring
+from gui.steps import RUNS, SCRATCH, choose_file, console_shows, run_command, tab, wait_measuring
 
 # Never stops printing or using the CPU, so a terminal that nobody reads would block it.
 BUSY = "echo $$ > pid; while :; do echo more; echo >> beats; done"
+MILL = """#include <stdlib.h>
+static volatile double flour = 1;
+
+__attribute__ ((noinline)) static void sift (long n)
+{
+  while (n--) flour += 1;
+}
+
+__attribute__ ((noinline)) static void grind (long n)
+{
+  flour = 2;
+  while (n--) flour = 3 / flour + 1; /* hot */
+}
+
+int main (int argc, char **argv)
+{
+  sift (atol (argv[1]) / 10);
+  grind (atol (argv[1]));
+}
+"""
+
+
+def line_at_caret(view):
+    return view.text.split("\n")[view.text[: view.get("Text", "CaretOffset")].count("\n")]
 
 
 def is_running(pid):
@@ -36,6 +60,25 @@ def open_form(launch):
     window = launch()
     window.press("More Options…")
     return window
+
+
+def test_from_a_typed_command_to_the_hot_line(launch, workspace):
+    workspace.compile(workspace.write("mill.c", MILL).name)
+    window = open_form(launch)
+    window.fill(window.find("text", "Program"), "./mill")
+    window.fill(window.find("text", "Arguments"), "100000000")
+    window.press("Start")
+
+    tab(window, "Analyze: mill #1").wait_state("selected")
+    window.click(window.find("page tab", "Functions"))
+    functions = window.find("table", "Costs")
+    wait_for(lambda: functions.n_rows and "grind" in functions.row(0), "the hot function")
+    window.click(functions.cell(0, 0))
+
+    source = window.find("text", "Source")
+    wait_for(lambda: "/* hot */" in line_at_caret(source), "the hot line")
+    hottest = workspace.query("select function, text from lines order by self desc", SCRATCH)[0]
+    assert (hottest["function"], "/* hot */" in hottest["text"]) == ("grind", True)
 
 
 def test_the_first_screen_runs_the_example(launch, workspace):
@@ -91,6 +134,19 @@ def test_the_command_and_the_program_are_one(launch):
     window.click(name)
     window.key("ctrl+v")
     wait_for(lambda: re.fullmatch(r"caliper scgprof -d \S+ -- 'it'\\''s' -n '3 4'", name.text))
+
+
+def test_the_program_is_picked_from_a_chooser(launch, workspace):
+    program = workspace.write("my app", "#!/bin/sh\necho picked\n")
+    program.chmod(0o755)
+    window = open_form(launch)
+    window.press("Choose Program")
+    choose_file(window, program, "Select")
+    wait_for(lambda: window.find("text", "Command").text == "~/'my app'")
+    window.key("F5")
+    tab(window, "Analyze: my app")
+    window.click(tab(window, "Console"))
+    console_shows(window, "picked")
 
 
 def test_a_bad_value_is_named_and_blocks_start(launch):
@@ -152,7 +208,7 @@ def test_kill_ends_the_program_and_keeps_the_run(busy, workspace):
     tab(window, "Analyze")
     wait_for(lambda: not is_running(pid))
     assert workspace.query("select samples from quality", SCRATCH)[0]["samples"] >= 10
-    window.click(tab_label(window, "Console"))
+    window.click(tab(window, "Console"))
     console_shows(window, "[Ended")
 
 

@@ -3,7 +3,7 @@
 import re
 
 from gui.accessible import wait_for
-from gui.steps import tab, tab_label
+from gui.steps import choose_file, close_tab, tab
 
 SPIN = "int main (void) { for (volatile long i = 0; i < 100000000; i++); }"
 
@@ -42,16 +42,12 @@ def test_new_open_and_recent(launch, workspace):
     measure(workspace, "old")
     window = launch()
     window.key("ctrl+n")
-    window.find("file chooser").wait_state("active")
-    window.key("ctrl+a")
-    window.type("my_new.caliper\n")
+    choose_file(window, workspace.path / "my_new.caliper", "Create")
     window.find("frame", "my_new – OpenCaliper").wait_state("active")
     assert workspace.query("select count(*) as n from runs", "my_new.caliper") == [{"n": 0}]
 
     window.key("ctrl+o")
-    window.find("file chooser").wait_state("active")
-    window.type(f"{workspace.path}/p.caliper")
-    window.press("Open")
+    choose_file(window, workspace.path / "p.caliper", "Open")
     tab(window, "Analyze: old #1")
 
     window.press("Project")
@@ -69,13 +65,13 @@ def test_diagnostics_are_those_of_the_run_in_front(launch, workspace):
 
     window = launch("p.caliper")
     tab(window, f"Diagnostics ({len(diagnostics)})")
-    window.click(tab_label(window, "Diagnostics"))
+    window.click(tab(window, "Diagnostics"))
     for diagnostic in diagnostics:
         window.find("label", diagnostic["message"])
         if diagnostic["remedy"]:
             window.find("label", f"Remedy: {diagnostic['remedy']}")
     window.find("label", "This Machine")
 
-    window.press("Close Analyze: bare #1")
+    close_tab(window, "Analyze")
     window.find("label", "No Run Is Open")
     window.find("page tab", "Diagnostics")

@@ -4,8 +4,11 @@ import re
 import subprocess
 
 import pytest
+from gi.repository import GLib
 from gui.accessible import wait_for
-from gui.steps import choose, tab, tab_label
+from gui.steps import choose, close_tab, tab
+
+PORTAL = "org.freedesktop.portal.Desktop"
 
 
 @pytest.fixture
@@ -25,10 +28,10 @@ def brightness(window, tmp_path):
 
 
 def test_views_move_close_and_resize_and_the_layout_is_remembered(window, launch):
-    window.click(tab_label(window, "Diagnostics"), button=3)
+    window.click(tab(window, "Diagnostics"), button=3)
     window.click(window.find("menu item", "Move to the Right"))
     tab(window, "Diagnostics", "Right")
-    window.press("Close Console")
+    close_tab(window, "Console")
     window.wait_gone("page tab list", "Bottom area")
 
     x, y, width, _ = area(window, "Left").extents
@@ -51,11 +54,9 @@ def test_views_move_close_and_resize_and_the_layout_is_remembered(window, launch
 
 
 def test_tabs_are_dragged_to_full_and_to_empty_areas(window):
-    window.drag(window.point(tab_label(window, "Console")), window.point(area(window, "Centre")))
+    window.drag(window.point(tab(window, "Console")), window.point(area(window, "Centre")))
     tab(window, "Console", "Centre")
-    window.drag(
-        window.point(tab_label(window, "Projects")), window.point(window.frame, (0.97, 0.5))
-    )
+    window.drag(window.point(tab(window, "Projects")), window.point(window.frame, (0.97, 0.5)))
     tab(window, "Projects", "Right")
     window.wait_gone("page tab list", "Left area")
 
@@ -67,7 +68,7 @@ def test_a_run_gets_the_room(window):
     wait_for(lambda: bottom.extents[3] < 50, "the bottom area to fold")
     window.key("F9")
     window.wait_gone("page tab list", "Left area")
-    window.click(tab_label(window, "Console"))
+    window.click(tab(window, "Console"))
     wait_for(lambda: bottom.extents[3] == height, "the bottom area to unfold")
 
 
@@ -92,13 +93,34 @@ def test_the_size_is_remembered(window, launch):
 
 
 def test_dark_is_chosen_and_remembered(window, launch, tmp_path):
-    assert brightness(window, tmp_path) > 0.7
+    wait_for(lambda: brightness(window, tmp_path) > 0.7)
     choose(window, "Appearance", "Dark")
-    wait_for(lambda: brightness(window, tmp_path) < 0.3)
+    wait_for(lambda: 0.1 < brightness(window, tmp_path) < 0.3)
     window.close()
     window = launch()
     window.find("text", "Program")
-    assert brightness(window, tmp_path) < 0.3
+    wait_for(lambda: 0.1 < brightness(window, tmp_path) < 0.3)
+
+
+def test_dark_follows_the_desktop(window, desktop, tmp_path):
+    def prefer(scheme):
+        setting = ("org.freedesktop.appearance", "color-scheme", GLib.Variant("u", scheme))
+        desktop.bus.emit_signal(
+            None,
+            "/org/freedesktop/portal/desktop",
+            "org.freedesktop.portal.Settings",
+            "SettingChanged",
+            GLib.Variant("(ssv)", setting),
+        )
+
+    desktop.ask_bus("RequestName", PORTAL, 0, signature="su")
+    try:
+        prefer(1)
+        wait_for(lambda: 0.1 < brightness(window, tmp_path) < 0.3)
+        prefer(0)
+        wait_for(lambda: brightness(window, tmp_path) > 0.7)
+    finally:
+        desktop.ask_bus("ReleaseName", PORTAL)
 
 
 def test_every_control_has_a_name(window):

@@ -219,7 +219,7 @@ cal_add_target_fields (GtkGrid *grid, CalForm *form)
   add_field (grid, form, CAL_FIELD_ARGUMENTS, new_entry (form, CAL_FIELD_ARGUMENTS, NULL),
              _("Arguments"), _("As in a shell: quotes, patterns, < and > all work"));
   add_options (grid, form, CAL_GROUP_TARGET);
-  add_options (grid, form, CAL_GROUP_SESSION);
+  add_options (grid, form, CAL_GROUP_RESULT);
 }
 
 void

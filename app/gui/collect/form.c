@@ -21,7 +21,7 @@ static guint changed_signal;
 gboolean
 cal_form_has_option (const CalOption *option)
 {
-  return (option->group & (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SESSION))
+  return (option->group & (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_RESULT))
          && option->label;
 }
 
@@ -68,8 +68,16 @@ read_option (CalSettings *settings, CalOptionId id, const char *text, GError **e
 static void
 note_error (CalForm *self, const char *key, GError **error)
 {
-  if (*error)
-    g_hash_table_insert (self->errors, (gpointer)key, g_strdup ((*error)->message));
+  /* The message stands beside its field, so it need not name the option. */
+  g_autofree char *prefix = *error ? g_strdup_printf ("--%s: ", key) : NULL;
+
+  if (*error) {
+    const char *message = (*error)->message;
+
+    g_hash_table_insert (
+        self->errors, (gpointer)key,
+        g_strdup (message + (g_str_has_prefix (message, prefix) ? strlen (prefix) : 0)));
+  }
   g_clear_error (error);
 }
 

@@ -15,8 +15,8 @@ G_DEFINE_TYPE (CalConsoleView, cal_console_view, GTK_TYPE_STACK)
 static CalTerminal *
 nth_terminal (CalConsoleView *self, int index)
 {
-  return g_object_get_data (G_OBJECT (gtk_notebook_get_nth_page (self->terminals, index)),
-                            "cal-terminal");
+  return CAL_TERMINAL (
+      gtk_bin_get_child (GTK_BIN (gtk_notebook_get_nth_page (self->terminals, index))));
 }
 
 gboolean
@@ -32,7 +32,8 @@ VteTerminal *
 cal_console_view_add_terminal (CalConsoleView *self, const char *command)
 {
   CalTerminal *terminal = cal_terminal_new (command);
-  GtkWidget *page = g_object_new (GTK_TYPE_BOX, "visible", TRUE, NULL);
+  GtkWidget *page = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "visible", TRUE, "hscrollbar-policy",
+                                  GTK_POLICY_EXTERNAL, NULL);
   GtkWidget *tab
       = g_object_new (GTK_TYPE_LABEL, "label", command, "tooltip-text", command, "width-chars", 18,
                       "max-width-chars", 18, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
@@ -42,13 +43,8 @@ cal_console_view_add_terminal (CalConsoleView *self, const char *command)
     if (!cal_terminal_is_live (nth_terminal (self, i)))
       gtk_widget_destroy (gtk_notebook_get_nth_page (self->terminals, i));
 
-  g_object_set_data (G_OBJECT (page), "cal-terminal", terminal);
-  gtk_box_pack_start (GTK_BOX (page), GTK_WIDGET (terminal), TRUE, TRUE, 0);
-  gtk_container_add (GTK_CONTAINER (page),
-                     g_object_new (GTK_TYPE_SCROLLBAR, "visible", TRUE, "orientation",
-                                   GTK_ORIENTATION_VERTICAL, "adjustment",
-                                   gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (terminal)),
-                                   NULL));
+  cal_widget_add_class (page, GTK_STYLE_CLASS_VIEW);
+  gtk_container_add (GTK_CONTAINER (page), GTK_WIDGET (terminal));
   index = gtk_notebook_append_page (self->terminals, page, tab);
   gtk_notebook_set_current_page (self->terminals, index);
   gtk_notebook_set_show_tabs (self->terminals, index > 0);

@@ -1,6 +1,7 @@
 #include "console/terminal.h"
 
 #include "widgets/helpers.h"
+#include "widgets/support.h"
 
 #include <glib/gi18n.h>
 #include <sys/wait.h>
@@ -9,7 +10,7 @@
 
 struct _CalTerminal {
   VteTerminal parent_instance;
-  GSimpleActionGroup *actions;
+  GActionMap *actions;
   gboolean live;
 };
 
@@ -18,7 +19,7 @@ G_DEFINE_TYPE (CalTerminal, cal_terminal, VTE_TYPE_TERMINAL)
 static void
 remark (CalTerminal *self, const char *text)
 {
-  g_autofree char *line = g_strdup_printf ("\033[0;2m%s\033[0m", text);
+  g_autofree char *line = g_strdup_printf ("\033[0;90m%s\033[0m", text);
 
   vte_terminal_feed (VTE_TERMINAL (self), line, -1);
 }
@@ -109,20 +110,28 @@ button_pressed (CalTerminal *self, GdkEventButton *event)
 static void
 follow_theme (GtkWidget *self)
 {
+  /* The eight colours of a terminal, in shades that read on a light and on a dark ground. */
+  static const guint32 shades[2][8] = {
+    { 0x241f31, 0xc01c28, 0x1b7f4d, 0x9c6e03, 0x1a5fb4, 0x813d9c, 0x0a7f96, 0xc0bfbc },
+    { 0x5e5c64, 0xf66151, 0x57e389, 0xf8e45c, 0x62a0ea, 0xdc8add, 0x4fd2fd, 0xf6f5f4 },
+  };
   GtkStyleContext *style = gtk_widget_get_style_context (self);
-  GdkRGBA text, base;
+  GdkRGBA text, base, palette[16];
 
+  for (guint i = 0; i < G_N_ELEMENTS (palette); i++)
+    palette[i] = cal_rgba (shades[cal_widget_is_dark (self)][i % 8], 1);
+  palette[8] = cal_rgba (0x8b8a8f, 1); /* bright black, which programs use for what matters less */
   if (gtk_style_context_lookup_color (style, "theme_text_color", &text)
       && gtk_style_context_lookup_color (style, "theme_base_color", &base))
-    vte_terminal_set_colors (VTE_TERMINAL (self), &text, &base, NULL, 0);
+    vte_terminal_set_colors (VTE_TERMINAL (self), &text, &base, palette, G_N_ELEMENTS (palette));
 }
 
 CalTerminal *
 cal_terminal_new (const char *command)
 {
-  CalTerminal *self
-      = g_object_new (CAL_TYPE_TERMINAL, "visible", TRUE, "scrollback-lines", SCROLLBACK_LINES,
-                      "audible-bell", FALSE, "font-scale", 0.9, NULL);
+  CalTerminal *self = g_object_new (CAL_TYPE_TERMINAL, "visible", TRUE, "scrollback-lines",
+                                    SCROLLBACK_LINES, "audible-bell", FALSE, "font-scale", 0.9,
+                                    "margin-start", 8, "margin-top", 4, NULL);
   g_autofree char *prompt = g_strdup_printf ("$ %s\r\n", command);
 
   remark (self, prompt);
@@ -136,11 +145,7 @@ cal_terminal_init (CalTerminal *self)
       = { { "copy", copy }, { "paste", paste }, { "select-all", select_all } };
 
   self->live = TRUE;
-  self->actions = g_simple_action_group_new ();
-  g_action_map_add_action_entries (G_ACTION_MAP (self->actions), entries, G_N_ELEMENTS (entries),
-                                   self);
-  gtk_widget_insert_action_group (GTK_WIDGET (self), "terminal", G_ACTION_GROUP (self->actions));
-  g_object_unref (self->actions);
+  self->actions = cal_widget_add_actions (self, "terminal", entries, G_N_ELEMENTS (entries), self);
 
   g_signal_connect (self, "child-exited", G_CALLBACK (child_exited), NULL);
   g_signal_connect (self, "key-press-event", G_CALLBACK (key_pressed), NULL);

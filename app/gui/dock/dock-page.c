@@ -53,13 +53,11 @@ cal_dock_page_new (const char *id, GtkWidget *view)
 void
 cal_dock_page_set_title (CalDockPage *self, const char *title, const char *tooltip)
 {
-  g_autofree char *close_name = g_strdup_printf (_("Close %s"), title);
   gboolean is_long = g_utf8_strlen (title, -1) > LONGEST_TITLE;
 
   /* A tab is as narrow as its label lets it be, so only long titles may be cut. */
   g_object_set (self->label, "label", title, "width-chars", is_long ? LONGEST_TITLE : -1,
                 "ellipsize", is_long ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_NONE, NULL);
   gtk_widget_set_tooltip_text (self->tab, tooltip);
-  cal_set_accessible_name (self->close_button, close_name);
   cal_set_accessible_name (GTK_WIDGET (self), title);
 }

@@ -4,6 +4,7 @@
 #include "projects/run-title.h"
 #include "widgets/empty-state.h"
 #include "widgets/helpers.h"
+#include "widgets/support.h"
 
 #include <glib/gi18n.h>
 
@@ -148,7 +149,7 @@ cal_projects_view_select (CalProjectsView *self, gint64 run_id)
   show_selection (self);
 }
 
-/* Rows that stay are left alone, and so are the selection and the scrolling. */
+/* In place, which keeps the selection and the scrolling. */
 static void
 update_rows (CalProjectsView *self, const GPtrArray *runs)
 {
@@ -161,14 +162,15 @@ update_rows (CalProjectsView *self, const GPtrArray *runs)
 
     while (more && id_at (self, &row) > run->id)
       more = gtk_list_store_remove (self->rows, &row);
-    if (more && id_at (self, &row) == run->id)
+    if (more && id_at (self, &row) == run->id) {
+      gtk_list_store_set (self->rows, &row, COLUMN_ID, run->id, -1); /* says that it has changed */
       more = gtk_tree_model_iter_next (model, &row);
-    else
+    } else {
       gtk_list_store_insert_with_values (self->rows, NULL, position, COLUMN_ID, run->id, -1);
+    }
   }
   while (more)
     more = gtk_list_store_remove (self->rows, &row);
-  gtk_widget_queue_draw (GTK_WIDGET (self->list));
 }
 
 static void
@@ -284,11 +286,9 @@ static void
 cal_projects_view_init (CalProjectsView *self)
 {
   static const GActionEntry entries[] = { { "open", open_run }, { "copy-command", copy_command } };
-  g_autoptr (GSimpleActionGroup) actions = g_simple_action_group_new ();
 
   gtk_widget_init_template (GTK_WIDGET (self));
-  g_action_map_add_action_entries (G_ACTION_MAP (actions), entries, G_N_ELEMENTS (entries), self);
-  gtk_widget_insert_action_group (GTK_WIDGET (self), "projects", G_ACTION_GROUP (actions));
+  cal_widget_add_actions (self, "projects", entries, G_N_ELEMENTS (entries), self);
   add_column (self, _("Run"), show_name, TRUE);
   add_column (self, _("Wall Time"), show_outcome, FALSE);
 }
