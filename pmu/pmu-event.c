@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define NANOSECONDS G_GINT64_CONSTANT (1000000000)
+
 int
 cal_pmu_open (const struct perf_event_attr *attr, int pid, int cpu)
 {
@@ -144,11 +146,30 @@ cal_pmu_lockable_per_cpu (void)
          + limit.rlim_cur / sysconf (_SC_NPROCESSORS_ONLN);
 }
 
+/* A time namespace, as restored containers have, shifts this process's clock but not the records'.
+ */
+static gpointer
+read_clock_offset (gpointer offset)
+{
+  g_autofree char *text = NULL;
+
+  if (g_file_get_contents ("/proc/self/timens_offsets", &text, NULL, NULL)) {
+    char *next = text + strcspn (text, " ");
+    gint64 seconds = g_ascii_strtoll (next, &next, 10);
+
+    *(gint64 *)offset = seconds * NANOSECONDS + g_ascii_strtoll (next, NULL, 10);
+  }
+  return offset;
+}
+
 gint64
 cal_pmu_now (void)
 {
+  static GOnce once = G_ONCE_INIT;
+  static gint64 offset;
   struct timespec now;
 
+  g_once (&once, read_clock_offset, &offset);
   clock_gettime (CLOCK_MONOTONIC, &now);
-  return now.tv_sec * G_GINT64_CONSTANT (1000000000) + now.tv_nsec;
+  return now.tv_sec * NANOSECONDS + now.tv_nsec - offset;
 }

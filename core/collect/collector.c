@@ -189,6 +189,8 @@ reap (Collector *self)
   int pid, status;
 
   while ((pid = cal_family_reap (&self->family, &status))) {
+    info->wall = cal_pmu_now () - recording->origin;
+
     /* The process's last exec may still be in a ring. */
     FOR_EACH_SOURCE (self, collect);
     cal_tracker_set_status (recording->tracker, pid, status);
@@ -208,15 +210,17 @@ reap (Collector *self)
 static void
 handle_signal (Collector *self, const struct signalfd_siginfo *signal)
 {
-  /* The terminal signals the whole process group, as does a program that signals this process. */
-  gboolean program_has_it = signal->ssi_code == SI_KERNEL
-                            || cal_tracker_has_process (self->recording.tracker, signal->ssi_pid);
-
   if (signal->ssi_signo == SIGCHLD) {
     reap (self);
     return;
   }
-  self->signalled |= signal->ssi_code == SI_KERNEL || !program_has_it;
+
+  /* The terminal signals the whole process group, as does a program that signals this process. The
+   * sender's fork may still be in a ring. */
+  FOR_EACH_SOURCE (self, collect);
+  gboolean program_has_it = signal->ssi_code == SI_KERNEL
+                            || cal_tracker_has_process (self->recording.tracker, signal->ssi_pid);
+
   if (self->root_ended) {
     self->done |= !self->killing && (signal->ssi_code == SI_KERNEL || !program_has_it);
     return;
@@ -263,8 +267,11 @@ read_channel (Collector *self)
     }
     g_string_erase (self->inbox, 0, end + 1 - self->inbox->str);
   }
-  if (self->killing)
+  if (self->killing) {
+    if (!self->root_ended)
+      kill (self->recording.pid, SIGKILL);
     reap (self);
+  }
 }
 
 static void
@@ -292,13 +299,13 @@ record (Collector *self)
 
     g_mutex_lock (&recording->lock);
     recording->run->info->wall = now - recording->origin;
-    FOR_EACH_SOURCE (self, collect);
     for (int i = 0; i < n; i++) {
       if (events[i].data.u64 == WAKE_SIGNAL)
         read_signals (self);
       else if (events[i].data.u64 == WAKE_CHANNEL)
         read_channel (self);
     }
+    FOR_EACH_SOURCE (self, collect);
     cal_tracker_poll_statuses (recording->tracker);
     report_progress (self);
     g_mutex_unlock (&recording->lock);

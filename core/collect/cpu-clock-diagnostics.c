@@ -99,10 +99,9 @@ static void
 diagnose_short_tasks (CalRun *run, const CalClockReport *report)
 {
   gint64 time = report->unsampled.too_short;
+  gboolean hardly_ran = run->info->samples == 0 && report->facts.total <= NOTICEABLE;
 
-  if (run->info->samples > 0 && (time < NOTICEABLE || !exceeds (report, time, 5)))
-    return;
-  if (!exceeds (report, time, 5) && report->facts.total > NOTICEABLE)
+  if (!report->clock_ran || (!hardly_ran && (time < NOTICEABLE || !exceeds (report, time, 5))))
     return;
 
   int period = catching_period (report);
@@ -113,7 +112,7 @@ diagnose_short_tasks (CalRun *run, const CalClockReport *report)
       ? g_strdup_printf (_("Measure again with -s %dus."), period)
       : g_strdup (_("Give the program, or each of its threads, more work."));
 
-  if (report->facts.total <= NOTICEABLE)
+  if (hardly_ran)
     cal_diagnostics_add (
         run->diagnostics, "too-short", CAL_SEVERITY_WARNING, remedy,
         _("The program used too little CPU time for a sample every %s to catch any."), interval);

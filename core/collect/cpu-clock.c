@@ -351,7 +351,8 @@ cpu_clock_finish (gpointer state)
 
   /* The kernel's totals omit children that nobody waited for. The clock has them, but it also runs
    * while a hypervisor has the CPU, and that time is known only to the nearest 10 ms. */
-  gint64 clocked = cal_pmu_event_count (self->times) - self->stolen - 10 * CAL_MILLISECOND;
+  gint64 count = cal_pmu_event_count (self->times);
+  gint64 clocked = count - self->stolen - 10 * CAL_MILLISECOND;
   if (clocked > facts->total + facts->total / 20 + 50 * CAL_MILLISECOND) {
     facts->system += clocked - facts->total;
     run->info->user = run->info->system = CAL_ABSENT;
@@ -359,6 +360,7 @@ cpu_clock_finish (gpointer state)
   facts->total = MAX (facts->total, clocked);
 
   report->unsampled = cal_unsampled_split (self->accounts, facts);
+  report->clock_ran = count > 0;
   report->short_task_time = short_task_time (self);
   report->lost_sideband = cal_pmu_event_lost (self->sideband);
   cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);

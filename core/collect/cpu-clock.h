@@ -15,6 +15,7 @@ gsize cal_cpu_clock_affordable_ring (gsize wanted);
 typedef struct {
   CalTimeFacts facts;
   CalUnsampled unsampled;
+  gboolean clock_ran;     /* it does not in a program that the kernel refuses to have measured */
   gint64 short_task_time; /* what a task that was too short typically ran for */
   guint64 lost_sideband;
   guint64 throttles;

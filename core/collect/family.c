@@ -16,11 +16,11 @@ static const int taken[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 
 static const int overridden[] = { SIGCHLD, SIGPIPE, SIGXFSZ };
 
 static gboolean
-has_children (void)
+can_wait_for (idtype_t type, int pid)
 {
   siginfo_t info;
 
-  return waitid (P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+  return waitid (type, pid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
 /* A shell that ran "job & exec caliper ..." has left this process a child. */
@@ -127,16 +127,18 @@ cal_family_reap (CalFamily *self, int *status)
 gboolean
 cal_family_signal_children (const CalFamily *self, int signal)
 {
-  if (!has_children ())
+  if (!can_wait_for (P_ALL, 0))
     return FALSE;
 
-  /* A child's pid cannot go to another process before it is waited for. */
+  /* /proc can belong to another PID namespace, so the kernel confirms each child. Its pid cannot go
+   * to another process before it is waited for. */
   g_autoptr (GArray) all = cal_proc_list ();
   gboolean any = FALSE;
   for (guint i = 0; i < all->len; i++) {
     const CalProcEntry *entry = CAL_AT (all, CalProcEntry, i);
 
-    if (entry->ppid == getpid () && find_stranger (self, entry->pid) < 0)
+    if (entry->ppid == getpid () && find_stranger (self, entry->pid) < 0
+        && can_wait_for (P_PID, entry->pid))
       any |= kill (entry->pid, signal) == 0;
   }
   return any;
@@ -147,7 +149,7 @@ cal_family_usage (const CalFamily *self)
 {
   CalUsage usage = self->usage;
 
-  if (!has_children ())
+  if (!can_wait_for (P_ALL, 0))
     return usage;
 
   g_autoptr (GArray) rest = cal_proc_list ();

@@ -3,6 +3,11 @@
 #include <glib/gi18n.h>
 
 #define N_RECENT 16
+
+/* A long run of varied code makes new stacks for ever. Forgetting the old ones bounds the index at
+ * 32 MB, and costs only a second node for each that comes again. */
+#define MOST_INDEXED_NODES 1500000
+
 #define LARGEST_COPY (63 * 1024)
 
 typedef enum {
@@ -170,6 +175,8 @@ cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
   self->space = state->space;
   self->mapping = NULL;
   self->n_stacks++;
+  if (G_UNLIKELY (self->run->node_ids.used > MOST_INDEXED_NODES))
+    cal_index_map_clear (&self->run->node_ids);
   push_kernel_frames (self, state);
 
   Cut cut = push_user_frames (self, state);

@@ -17,7 +17,9 @@ PROJECT = "profile.caliper"
 
 
 def perf_record(rate: int) -> str:
-    return f"perf record -q -o perf.data --no-bpf-event --call-graph dwarf -e cpu-clock -F {rate} --"
+    # New kernels refuse an ordinary user who asks for kernel call chains, as perf does by default.
+    stacks = "--call-graph dwarf --user-callchains"
+    return f"perf record -q -o perf.data --no-bpf-event {stacks} -F {rate} --"
 
 
 def caliper(rate: int) -> str:

@@ -155,6 +155,15 @@ def test_losses_are_counted_and_no_thread_goes_missing(shared_workspace, lives):
     assert {"lost-samples", "unexplained-time"} & set(profile.diagnostics())
 
 
+def test_collector_in_a_time_namespace_keeps_up(shared_workspace, lives):
+    shifted = "unshare --map-root-user --time --monotonic=-10 --fork".split()
+    if shared_workspace.run(*shifted, "true", status=None).returncode != 0:
+        pytest.skip("no time namespaces")
+    profile = Profile(shared_workspace)
+    shared_workspace.run(*shifted, *profile.command, lives, "threads")
+    assert profile.costs("self")["in_child"] == about(300)
+
+
 def test_little_locked_memory_gives_smaller_buffers(shared_workspace, lives):
     limited = ["sh", "-c", 'ulimit -l 64 && exec "$@"', "sh"]
     first, second = Profile(shared_workspace), Profile(shared_workspace)
