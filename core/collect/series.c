@@ -23,13 +23,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Side, side_clear)
 static char *
 commit_at (const char *directory, const char *folder)
 {
-  const char *argv[] = { "git", "-C", folder, "rev-parse", "--short=12", "HEAD", NULL };
+  const char *argv[] = { "git", "-C", folder, "rev-parse", "--verify", "--short=12", "HEAD", NULL };
   g_autofree char *output = NULL;
-  int status;
 
+  /* There is no exit status to be had where SIGCHLD is ignored. */
   if (!g_spawn_sync (directory, (GStrv)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
-                     NULL, NULL, &output, NULL, &status, NULL)
-      || status != 0)
+                     NULL, NULL, &output, NULL, NULL, NULL)
+      || !*output)
     return NULL;
   return g_strstrip (g_steal_pointer (&output));
 }
