@@ -16,7 +16,7 @@ CREATE TABLE specifications (name TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT 
 
 -- In these tables, id counts from 0 within a run.
 CREATE TABLE metrics (
-  run INTEGER, id INTEGER, name TEXT, unit TEXT, source TEXT, period INTEGER,
+  run INTEGER, id INTEGER, name TEXT, unit TEXT, source TEXT, period INTEGER, part_of INTEGER,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 
@@ -39,6 +39,22 @@ CREATE TABLE modules (
 
 CREATE TABLE diagnostics (
   run INTEGER, id INTEGER, code TEXT, severity TEXT, message TEXT, remedy TEXT,
+  PRIMARY KEY (run, id)
+) WITHOUT ROWID;
+
+CREATE TABLE objects (
+  run INTEGER, id INTEGER, kind TEXT, name TEXT,
+  PRIMARY KEY (run, id)
+) WITHOUT ROWID;
+
+CREATE TABLE figures (
+  run INTEGER, id INTEGER, section TEXT, name TEXT, title TEXT, unit TEXT, source TEXT,
+  value INTEGER, count INTEGER, is_level INTEGER, reason TEXT,
+  PRIMARY KEY (run, id)
+) WITHOUT ROWID;
+
+CREATE TABLE gauges (
+  run INTEGER, id INTEGER, name TEXT, title TEXT, unit TEXT, source TEXT,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 

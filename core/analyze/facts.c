@@ -195,13 +195,6 @@ add_name_columns (CalTable *table, const char *id, const char *title)
   cal_table_add_column (table, (CalColumn){ id, title, .audience = CAL_AUDIENCE_PEOPLE });
 }
 
-static void
-set_row (CalTable *table, guint row, const CalCell *cells)
-{
-  for (guint column = 0; column < table->n_columns; column++)
-    *cal_table_cell (table, row, column) = cells[column];
-}
-
 CalTable *
 cal_diagnostics_table (const GArray *diagnostics)
 {
@@ -217,11 +210,11 @@ cal_diagnostics_table (const GArray *diagnostics)
       const char *name = cal_severity_names[severity];
 
       if ((int)diagnostic->severity == severity)
-        set_row (table, cal_table_add_row (table, 0),
-                 (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
-                              { name },
-                              { _(name) }, { cal_table_keep (table, diagnostic->message) },
-                                { cal_table_keep (table, diagnostic->remedy) } });
+        cal_table_add_cells (
+            table, (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
+                                { name },
+                                { _(name) }, { cal_table_keep (table, diagnostic->message) },
+                                  { cal_table_keep (table, diagnostic->remedy) } });
     }
   return table;
 }
@@ -243,23 +236,23 @@ cal_view_metrics (CalView *view)
   /* Rows differ in unit, so people get the total as text. */
   cal_table_add_column (table, (CalColumn){ "total", _("Total"), CAL_COLUMN_QUANTITY,
                                                         .audience = CAL_AUDIENCE_SCRIPTS });
-  cal_table_add_column (table,
-                        (CalColumn){ "total", _("Total"), .audience = CAL_AUDIENCE_PEOPLE });
+  cal_table_add_column (table, (CalColumn){ "total", _("Total"), CAL_COLUMN_FIGURE,
+                                                        .audience = CAL_AUDIENCE_PEOPLE });
   cal_table_add_column (table, (CalColumn){ "samples", _("Samples"), CAL_COLUMN_QUANTITY });
   for (CalId id = 0; id < view->run->metrics->len; id++) {
     const CalMetric *metric = CAL_AT (view->run->metrics, CalMetric, id);
     const char *source = cal_metric_source_names[metric->source];
     gint64 total = cal_view_total (view, id);
 
-    set_row (table, cal_table_add_row (table, 0),
-             (CalCell[]){
-                 { metric->name },
-                 { cal_unit_names[metric->unit] },
-                 { source },
-                 { _(source) }, { .number = total },
-                   { cal_table_take (table, cal_format_quantity (metric->unit, total)) },
-                   { .number = per_run (view->run, cal_view_n_samples (view, id)) },
-                 });
+    cal_table_add_cells (
+        table, (CalCell[]){
+                   { metric->name },
+                   { cal_unit_names[metric->unit] },
+                   { source },
+                   { _(source) }, { .number = total },
+                     { cal_table_take (table, cal_format_quantity (metric->unit, total)) },
+                     { .number = per_run (view->run, cal_view_n_samples (view, id)) },
+                   });
   }
   return table;
 }

@@ -1,4 +1,5 @@
 #include "analyze/filter.h"
+#include "analyze/waits.h"
 #include "collect/option-values.h"
 #include "model/error.h"
 #include "symbols/demangle.h"
@@ -17,6 +18,8 @@ static const CalOptionId term_options[] = {
   [CAL_TERM_STOP] = CAL_OPTION_STOP_FUNCTIONS,
   [CAL_TERM_MY_CODE] = CAL_OPTION_MY_CODE,
   [CAL_TERM_NO_INLINES] = CAL_OPTION_NOINLINES,
+  [CAL_TERM_OBJECT] = CAL_OPTION_ONLY_OBJECT,
+  [CAL_TERM_NO_IDLE] = CAL_OPTION_NO_IDLE,
 };
 
 static guint
@@ -24,6 +27,7 @@ count_subjects (const CalRun *run, CalTermKind kind)
 {
   return kind == CAL_TERM_PROCESS  ? run->processes->len
          : kind == CAL_TERM_THREAD ? run->threads->len
+         : kind == CAL_TERM_OBJECT ? run->objects->len
          : kind == CAL_TERM_MODULE ? run->modules->len
                                    : run->names->functions->len;
 }
@@ -43,6 +47,12 @@ spell_subject (const CalRun *run, CalTermKind kind, CalId id)
 
     spellings[0] = number == CAL_ABSENT ? g_strdup (name) : g_strdup_printf ("%ld", number);
     spellings[1] = g_strdup (name);
+  } else if (kind == CAL_TERM_OBJECT) {
+    const CalObject *object = CAL_AT (run->objects, CalObject, id);
+
+    spellings[0] = cal_object_title (object);
+    spellings[1] = g_strdup (cal_object_kind_names[object->kind]);
+    spellings[2] = g_strdup (object->name);
   } else if (kind == CAL_TERM_MODULE) {
     const CalModule *module = CAL_AT (run->modules, CalModule, id);
 

@@ -1,5 +1,6 @@
 #include "analyze/filter.h"
 
+#include "analyze/waits.h"
 #include "symbols/demangle.h"
 
 #include <glib/gi18n.h>
@@ -97,6 +98,10 @@ cal_term_describe (const CalTerm *term, const CalRun *run)
         ? g_strdup_printf (_("Thread %s"), thread->name)
         : g_strdup_printf (_("Thread %s (%ld)"), thread->name, (long)thread->tid);
   }
+  case CAL_TERM_OBJECT:
+    return cal_object_title (CAL_AT (run->objects, CalObject, term->id));
+  case CAL_TERM_NO_IDLE:
+    return g_strdup (_("No idle waits"));
   case CAL_TERM_MODULE:
     return g_strdup_printf (_("Module %s"), CAL_AT (run->modules, CalModule, term->id)->name);
   case CAL_TERM_MY_CODE:

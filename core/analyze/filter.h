@@ -9,17 +9,19 @@ typedef enum {
   CAL_TERM_TIME,       /* samples from start up to end; costs that have no time are left out */
   CAL_TERM_PROCESS,    /* samples of a process */
   CAL_TERM_THREAD,     /* samples of a thread */
+  CAL_TERM_OBJECT,     /* samples about a wait object, or a piece of data */
   CAL_TERM_MODULE,     /* samples that end in a module */
   CAL_TERM_FOCUS,      /* samples in or under a function, which becomes their root */
   CAL_TERM_SKIP,       /* hide a function: its own cost goes to its caller */
   CAL_TERM_STOP,       /* charge all that a function calls to the function */
   CAL_TERM_MY_CODE,    /* charge libraries and the kernel to the line that called them */
   CAL_TERM_NO_INLINES, /* charge inlined code to the function that holds it */
+  CAL_TERM_NO_IDLE,    /* leave out idle waits; see cal_view_is_idle() */
 } CalTermKind;
 
 typedef struct {
   CalTermKind kind;
-  CalId id; /* of the process, thread, module or function */
+  CalId id; /* of the process, thread, object, module or function */
   gint64 start, end;
 } CalTerm;
 

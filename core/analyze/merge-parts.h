@@ -24,3 +24,11 @@ CalId *cal_merger_add_frames (CalMerger *self, const CalRun *run);
 /* Adds a run's facts and diagnostics, and at the end says what was mixed. */
 void cal_merger_add_facts (CalMerger *self, const CalRun *run);
 void cal_merger_finish_facts (CalMerger *self);
+
+/* THREADS and NODES are the merged ids of the run's. Returns those of its subjects. */
+CalId *cal_merger_add_subjects (CalMerger *self, const CalRun *run, const CalId *threads,
+                                const CalId *nodes);
+
+/* Adds a run's figures and gauges, and at the end makes means of the figures. */
+void cal_merger_add_usage (CalMerger *self, const CalRun *run, gint64 offset);
+void cal_merger_average_usage (CalMerger *self);

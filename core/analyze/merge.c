@@ -80,6 +80,12 @@ add_metrics (CalMerger *self, const CalRun *run)
     g_array_set_size (self->metric_runs, self->run->metrics->len);
     g_array_index (self->metric_runs, guint, ids[id])++;
   }
+  for (CalId id = 0; id < run->metrics->len; id++) {
+    CalId whole = CAL_AT (run->metrics, CalMetric, id)->part_of;
+
+    if (whole != CAL_NONE)
+      CAL_AT (self->run->metrics, CalMetric, ids[id])->part_of = ids[whole];
+  }
   return ids;
 }
 
@@ -190,13 +196,17 @@ cal_merger_add (CalMerger *self, const CalRun *run, GError **error)
     nodes[id] = cal_run_add_node (
         self->run, node->parent == CAL_NONE ? CAL_NONE : nodes[node->parent], frames[node->frame]);
   }
+
+  g_autofree CalId *subjects = cal_merger_add_subjects (self, run, threads, nodes);
   for (guint i = 0; i < run->samples.time->len; i++) {
     CalSample sample = cal_run_sample (run, i);
 
-    cal_run_add_sample (self->run, (CalSample){ shifted (sample.time, offset), sample.weight,
-                                                nodes[sample.stack], threads[sample.thread],
-                                                sample.cpu, metrics[sample.metric] });
+    cal_run_add_sample (self->run,
+                        (CalSample){ shifted (sample.time, offset), sample.weight,
+                                     nodes[sample.stack], threads[sample.thread], sample.cpu,
+                                     metrics[sample.metric], subjects[sample.subject] });
   }
+  cal_merger_add_usage (self, run, offset);
   cal_merger_add_facts (self, run);
   self->n_runs++;
   return TRUE;
@@ -231,8 +241,10 @@ cal_merger_finish (CalMerger *self)
 {
   cal_index_map_clear (&self->run->node_ids);
   cal_index_map_clear (&self->run->frame_ids);
-  if (self->kind == CAL_MERGE_MEAN)
+  if (self->kind == CAL_MERGE_MEAN) {
     divide_weights (self);
+    cal_merger_average_usage (self);
+  }
   cal_merger_finish_facts (self);
   return g_steal_pointer (&self->run);
 }

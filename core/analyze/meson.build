@@ -19,6 +19,7 @@ core_sources += files(
   'listing.c',
   'merge-facts.c',
   'merge-names.c',
+  'merge-usage.c',
   'merge.c',
   'ownership.c',
   'reshape.c',
@@ -30,6 +31,8 @@ core_sources += files(
   'timeline.c',
   'tree.c',
   'trend.c',
+  'usage.c',
   'view.c',
+  'waits.c',
 )
 core_private_dependencies += dependency('gsl')

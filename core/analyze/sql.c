@@ -4,6 +4,8 @@
 #include "analyze/costs.h"
 #include "analyze/facts.h"
 #include "analyze/sql-table.h"
+#include "analyze/usage.h"
+#include "analyze/waits.h"
 #include "model/error.h"
 
 #include <glib/gi18n.h>
@@ -12,28 +14,41 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3_stmt, sqlite3_finalize)
 
 static CalTable *
-quality (CalView *view)
+holders (CalView *view)
 {
-  return cal_run_quality (cal_view_run (view));
+  return cal_view_wait_places (view, CAL_NONE);
 }
 
 static CalTable *
-diagnostics (CalView *view)
+figures (CalRun *run)
 {
-  return cal_run_diagnostics (cal_view_run (view));
+  return cal_run_figures (run, NULL);
 }
 
 static const struct {
   const char *name;
   CalLevel level;
   CalTable *(*make) (CalView *view);
+  CalTable *(*make_of_run) (CalRun *run);
 } tables[] = {
-  { "runs", CAL_LEVEL_RUN },          { "metrics", .make = cal_view_metrics },
-  { "processes", CAL_LEVEL_PROCESS }, { "process_tree", .make = cal_view_process_tree },
-  { "threads", CAL_LEVEL_THREAD },    { "modules", CAL_LEVEL_MODULE },
-  { "files", CAL_LEVEL_FILE },        { "functions", CAL_LEVEL_FUNCTION },
-  { "lines", CAL_LEVEL_LINE },        { "calls", .make = cal_view_calls },
-  { "quality", .make = quality },     { "diagnostics", .make = diagnostics },
+  { "runs", CAL_LEVEL_RUN },
+  { "metrics", .make = cal_view_metrics },
+  { "processes", CAL_LEVEL_PROCESS },
+  { "process_tree", .make = cal_view_process_tree },
+  { "threads", CAL_LEVEL_THREAD },
+  { "modules", CAL_LEVEL_MODULE },
+  { "files", CAL_LEVEL_FILE },
+  { "functions", CAL_LEVEL_FUNCTION },
+  { "lines", CAL_LEVEL_LINE },
+  { "calls", .make = cal_view_calls },
+  { "waits", .make = cal_view_waits },
+  { "holders", .make = holders },
+  { "data_objects", .make = cal_view_data_objects },
+  { "figures", .make_of_run = figures },
+  { "gauges", .make_of_run = cal_run_gauges },
+  { "readings", .make_of_run = cal_run_readings },
+  { "quality", .make_of_run = cal_run_quality },
+  { "diagnostics", .make_of_run = cal_run_diagnostics },
 };
 
 typedef struct {
@@ -60,6 +75,8 @@ make_table (const char *name, gpointer data, GError **error)
     g_propagate_error (error, g_error_copy (subject->load_error));
     return NULL;
   }
+  if (tables[i].make_of_run)
+    return tables[i].make_of_run (cal_view_run (subject->view));
   return tables[i].make ? tables[i].make (subject->view)
                         : cal_view_costs (subject->view, tables[i].level, 0);
 }

@@ -33,6 +33,10 @@ struct CalView {
   gint64 *n_samples;      /* by metric */
   guint8 *kept_stacks;    /* by node of the run; NULL if all are kept */
   guint8 *kept_threads;
+  guint8 *kept_subjects; /* NULL if no term looks at subjects */
+  guint8 *main_threads;  /* 1 for the first thread of each process */
+  gboolean hides_idle;
+  gint64 start, end;
 };
 
 /* Orders the nodes of TREE, whose frames FIRST_STEPS maps to STEPS. WEIGHTS has

@@ -93,8 +93,7 @@ new_table (void)
                     { "command", _("Command") },
                   };
 
-  for (guint i = 0; i < G_N_ELEMENTS (columns); i++)
-    cal_table_add_column (table, columns[i]);
+  cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
   return table;
 }
 

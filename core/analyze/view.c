@@ -11,35 +11,93 @@ keep_threads (const CalRun *run, const GArray *filter)
   return threads;
 }
 
+static guint8 *
+keep_subjects (const CalRun *run, const GArray *filter)
+{
+  g_autofree guint8 *objects = cal_filter_mark (filter, CAL_TERM_OBJECT, run->objects->len);
+  guint8 *subjects = g_new (guint8, run->subjects->len);
+
+  subjects[CAL_NO_SUBJECT] = !cal_filter_has (filter, CAL_TERM_OBJECT);
+  for (CalId id = CAL_NO_SUBJECT + 1; id < run->subjects->len; id++)
+    subjects[id] = objects[CAL_AT (run->subjects, CalSubject, id)->object];
+  return subjects;
+}
+
+static guint8 *
+find_main_threads (const CalRun *run)
+{
+  g_autofree guint8 *has_one = g_new0 (guint8, run->processes->len);
+  guint8 *is_main = g_new (guint8, run->threads->len);
+
+  for (CalId id = 0; id < run->threads->len; id++) {
+    CalId process = CAL_AT (run->threads, CalThread, id)->process;
+
+    is_main[id] = !has_one[process];
+    has_one[process] = TRUE;
+  }
+  return is_main;
+}
+
+/* Whether a sample lies in the view's time. Cuts its weight if only a part of it does. */
+static inline gboolean
+clip (const CalView *self, CalId metric, gint64 time, gint64 *weight)
+{
+  if (time < 0 || !cal_metric_has_spans (CAL_AT (self->run->metrics, CalMetric, metric)))
+    return time >= self->start && time < self->end;
+  *weight = MIN (time, self->end) - MAX (time - *weight, self->start);
+  return *weight > 0;
+}
+
+/* FIGURES has N_ROWS rows with a figure for each metric. */
+static void
+add_parts (const CalRun *run, gint64 *figures, gsize n_rows)
+{
+  gsize n_metrics = run->metrics->len;
+
+  for (CalId part = 0; part < n_metrics; part++) {
+    CalId whole = CAL_AT (run->metrics, CalMetric, part)->part_of;
+
+    for (gsize row = 0; whole != CAL_NONE && row < n_rows; row++)
+      if (figures[row * n_metrics + part])
+        figures[row * n_metrics + whole] += figures[row * n_metrics + part];
+  }
+}
+
 /* The one pass over the samples. Returns the weights by node of the shape, and by metric. */
 static gint64 *
 sum_samples (CalView *self, const CalShape *shape)
 {
-  const CalSamples *samples = &self->run->samples;
-  const gint64 *times = (const gint64 *)samples->time->data;
-  const gint64 *sample_weights = (const gint64 *)samples->weight->data;
-  const CalId *stacks = (const CalId *)samples->stack->data;
-  const CalId *threads = (const CalId *)samples->thread->data;
-  const guint16 *metrics = (const guint16 *)samples->metric->data;
-  const CalTerm *range = cal_filter_find (self->filter, CAL_TERM_TIME);
-  gint64 start = range ? range->start : CAL_ABSENT;
-  gint64 end = range ? range->end : G_MAXINT64;
-  gsize n_metrics = self->run->metrics->len;
+  const CalRun *run = self->run;
+  const gint64 *times = (const gint64 *)run->samples.time->data;
+  const gint64 *sample_weights = (const gint64 *)run->samples.weight->data;
+  const CalId *stacks = (const CalId *)run->samples.stack->data;
+  const CalId *threads = (const CalId *)run->samples.thread->data;
+  const CalId *subjects = (const CalId *)run->samples.subject->data;
+  const guint16 *metrics = (const guint16 *)run->samples.metric->data;
+  gboolean has_range = cal_filter_has (self->filter, CAL_TERM_TIME);
+  gsize n_metrics = run->metrics->len;
   gint64 *weights = g_new0 (gint64, shape->n_nodes * n_metrics);
 
-  for (guint i = 0, n_samples = samples->time->len; i < n_samples; i++) {
-    if (times[i] < start || times[i] >= end || !self->kept_threads[threads[i]])
+  for (guint i = 0, n_samples = run->samples.time->len; i < n_samples; i++) {
+    gint64 weight = sample_weights[i];
+
+    if (!self->kept_threads[threads[i]]
+        || (has_range && !clip (self, metrics[i], times[i], &weight))
+        || (self->kept_subjects && !cal_view_keeps_subject (self, subjects[i], threads[i])))
       continue;
 
     CalId owner = shape->owners ? shape->owners[stacks[i]] : stacks[i];
     if (owner == CAL_NONE)
       continue;
-    weights[owner * n_metrics + metrics[i]] += sample_weights[i];
-    self->thread_weights[threads[i] * n_metrics + metrics[i]] += sample_weights[i];
+    weights[owner * n_metrics + metrics[i]] += weight;
+    self->thread_weights[threads[i] * n_metrics + metrics[i]] += weight;
     if (times[i] != CAL_ABSENT
-        || !cal_frame_is_unsampled (CAL_AT (self->run->nodes, CalNode, stacks[i])->frame))
+        || !cal_frame_is_unsampled (CAL_AT (run->nodes, CalNode, stacks[i])->frame))
       self->n_samples[metrics[i]]++;
   }
+  add_parts (run, weights, shape->n_nodes);
+  add_parts (run, self->thread_weights, run->threads->len);
+  add_parts (run, self->n_samples, 1);
   return weights;
 }
 
@@ -53,6 +111,14 @@ cal_view_new (CalRun *run, const GArray *filter)
   self->run = cal_run_ref (run);
   self->filter = filter ? g_array_copy ((GArray *)filter) : cal_filter_new ();
   self->kept_threads = keep_threads (run, self->filter);
+  self->main_threads = find_main_threads (run);
+  self->hides_idle = cal_filter_has (self->filter, CAL_TERM_NO_IDLE);
+  if (self->hides_idle || cal_filter_has (self->filter, CAL_TERM_OBJECT))
+    self->kept_subjects = keep_subjects (run, self->filter);
+
+  const CalTerm *range = cal_filter_find (self->filter, CAL_TERM_TIME);
+  self->start = range ? range->start : CAL_ABSENT;
+  self->end = range ? range->end : G_MAXINT64;
   self->thread_weights = g_new0 (gint64, (gsize)run->threads->len * n_metrics);
   self->n_samples = g_new0 (gint64, n_metrics);
 
@@ -87,6 +153,8 @@ view_clear (gpointer data)
   g_free (self->n_samples);
   g_free (self->kept_stacks);
   g_free (self->kept_threads);
+  g_free (self->kept_subjects);
+  g_free (self->main_threads);
   g_array_unref (self->filter);
   cal_run_unref (self->run);
 }
@@ -131,4 +199,40 @@ gboolean
 cal_view_keeps_thread (const CalView *self, CalId thread)
 {
   return self->kept_threads[thread];
+}
+
+gboolean
+cal_view_is_idle (const CalView *self, CalId object, CalId thread)
+{
+  switch (CAL_AT (self->run->objects, CalObject, object)->kind) {
+  case CAL_OBJECT_JOIN:
+  case CAL_OBJECT_CHILD:
+    return TRUE;
+  case CAL_OBJECT_CONDITION:
+  case CAL_OBJECT_SEMAPHORE:
+  case CAL_OBJECT_FUTEX:
+  case CAL_OBJECT_POLL_SET:
+  case CAL_OBJECT_SIGNAL:
+    return !self->main_threads[thread];
+  default:
+    return FALSE;
+  }
+}
+
+gboolean
+cal_view_keeps_subject (const CalView *self, CalId subject, CalId thread)
+{
+  return !self->kept_subjects
+         || (self->kept_subjects[subject]
+             && !(self->hides_idle && subject != CAL_NO_SUBJECT
+                  && cal_view_is_idle (
+                      self, CAL_AT (self->run->subjects, CalSubject, subject)->object, thread)));
+}
+
+gboolean
+cal_view_admits (const CalView *self, CalSample *sample)
+{
+  return self->kept_threads[sample->thread] && cal_view_keeps_stack (self, sample->stack)
+         && cal_view_keeps_subject (self, sample->subject, sample->thread)
+         && clip (self, sample->metric, sample->time, &sample->weight);
 }

@@ -28,3 +28,13 @@ gboolean cal_view_keeps_thread (const CalView *self, CalId thread);
 
 /* Whether a function is the user's own, as opposed to the system's or a toolchain's. */
 gboolean cal_function_is_mine (const CalRun *run, CalId function);
+
+/* Whether a sample passes the terms that look at what it is about. */
+gboolean cal_view_keeps_subject (const CalView *self, CalId subject, CalId thread);
+
+/* Whether a sample passes the whole filter. Cuts a stretch of time down to the part that does. */
+gboolean cal_view_admits (const CalView *self, CalSample *sample);
+
+/* Whether a thread that waits for OBJECT is idle: it waits for the work of another thread or
+ * process to end, or it is not its process's main thread and waits to be given work. */
+gboolean cal_view_is_idle (const CalView *self, CalId object, CalId thread);

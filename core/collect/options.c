@@ -91,6 +91,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_ONLY_THREAD] = {
     "only-thread", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "TID|NAME", NULL,
     N_("Only this thread") },
+  [CAL_OPTION_ONLY_OBJECT] = {
+    "only-object", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "OBJECT", NULL,
+    N_("Only the waits for this object or kind of object, or the faults on this data") },
   [CAL_OPTION_ONLY_MODULE] = {
     "only-module", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "MODULE", NULL,
     N_("Only the time spent in this program or library") },
@@ -109,6 +112,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_NOINLINES] = {
     "noinlines", 0, CAL_GROUP_FILTER, CAL_VALUE_FLAG, NULL, NULL,
     N_("Charge inlined code to the function that holds it"), .opposite = "inlines" },
+  [CAL_OPTION_NO_IDLE] = {
+    "no-idle", 0, CAL_GROUP_FILTER, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Leave out workers that wait for work, and threads that wait for others to end") },
   [CAL_OPTION_FOLD_RECURSION] = {
     "fold-recursion", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Show each function once on a path of a call tree") },

@@ -29,7 +29,7 @@ write_header (GString *out, const CalTable *table, const GArray *shown)
     g_autofree char *heading = cal_column_heading (table, column);
 
     g_string_append_printf (out, "<th class=\"%s\" title=\"",
-                            cal_column_is_text (column) ? "text" : "figure");
+                            cal_column_is_figure (column) ? "figure" : "text");
     append_text (out, column->help ? column->help : "");
     g_string_append (out, "\">");
     append_text (out, heading);
@@ -45,7 +45,7 @@ write_cell (GString *out, const CalTable *table, guint row, guint index, gboolea
   const CalCell *cell = &column->cells[row];
   g_autofree char *text = cal_cell_text (table, row, index, full_names);
 
-  if (cal_column_is_text (column)) {
+  if (cal_column_is_text (column) && !cal_column_is_figure (column)) {
     g_string_append_printf (out, "<td class=\"%s\"",
                             column->type == CAL_COLUMN_CODE ? "code" : "text");
     if (index == 0 && table->parents)

@@ -1,12 +1,17 @@
 #include "analyze/costs.h"
 #include "analyze/facts.h"
 #include "analyze/tree.h"
+#include "analyze/usage.h"
+#include "analyze/waits.h"
 #include "collect/measurement.h"
+#include "formats/flame-svg.h"
 #include "formats/report-parts.h"
 #include "model/error.h"
 #include "symbols/demangle.h"
 
 #include <glib/gi18n.h>
+
+#define SHORT_LIST 20
 
 guint
 cal_report_column (const CalReport *self, const CalTable *table, const char *id)
@@ -143,6 +148,64 @@ add_details (CalReport *self, GPtrArray *tables)
     g_ptr_array_add (tables, cal_report_instructions (self));
 }
 
+/* People get the first rows of a table that is in its own order already. Takes ALL. */
+static CalTable *
+shorten (const CalReport *self, CalTable *all)
+{
+  g_autoptr (CalTable) owned = all;
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (guint));
+  guint most
+      = MAX (cal_settings_cutoff (self->settings, CAL_OPTION_SUMMARY_CUTOFF).minimum, SHORT_LIST);
+
+  if (self->for_scripts || all->n_rows <= most)
+    return g_steal_pointer (&owned);
+  for (guint row = 0; row < most; row++)
+    g_array_append_val (rows, row);
+
+  CalTable *table = cal_table_select (all, (const guint *)rows->data, rows->len);
+  guint hidden = all->n_rows - most;
+  table->note = cal_table_take (
+      table, g_strdup_printf (ngettext ("%'u more row; CSV and JSON list all.",
+                                        "%'u more rows; CSV and JSON list all.", hidden),
+                              hidden));
+  return table;
+}
+
+/* Only what the run has, as any measurement can be given these. */
+static void
+add_usage (CalReport *self, GPtrArray *tables)
+{
+  static const char *const sections[] = { "events", "system", "system_calls", "memory" };
+  CalRun *run = cal_view_run (self->view);
+
+  for (guint i = 0; i <= G_N_ELEMENTS (sections); i++) {
+    g_autoptr (CalTable) table = i < G_N_ELEMENTS (sections)
+                                     ? shorten (self, cal_run_figures (run, sections[i]))
+                                     : cal_run_gauges (run);
+
+    if (table->n_rows > 0)
+      g_ptr_array_add (tables, g_steal_pointer (&table));
+  }
+}
+
+/* Every column of every metric would not fit a line. Beside the metric that sorts, people get the
+ * others' self costs, and those only in summaries. */
+static void
+narrow (const CalReport *self, CalTable *table, gboolean is_summary)
+{
+  const CalMetric *chosen = CAL_AT (cal_view_run (self->view)->metrics, CalMetric, self->metric);
+
+  for (guint i = 0; i < table->n_columns; i++) {
+    CalColumn *column = &table->columns[i];
+
+    if (column->metric && column->metric != chosen) {
+      column->whole = 0;
+      if (!is_summary || !g_str_equal (column->id, "self"))
+        column->audience = CAL_AUDIENCE_SCRIPTS;
+    }
+  }
+}
+
 static CalTable *
 make_table (CalReport *self, CalReportTable which)
 {
@@ -170,6 +233,12 @@ make_table (CalReport *self, CalReportTable which)
   case CAL_REPORT_CALL_TREE:
   case CAL_REPORT_CALLER_TREE:
     return tree (self, which == CAL_REPORT_CALLER_TREE);
+  case CAL_REPORT_WAITS:
+    return shorten (self, cal_view_waits (self->view));
+  case CAL_REPORT_HOLDERS:
+    return shorten (self, cal_view_wait_places (self->view, CAL_NONE));
+  case CAL_REPORT_DATA:
+    return shorten (self, cal_view_data_objects (self->view));
   default:
     return cal_run_diagnostics (cal_view_run (self->view));
   }
@@ -241,6 +310,16 @@ new_document (CalView *view)
   return document;
 }
 
+static char *
+draw_flame (const CalReport *self)
+{
+  g_autoptr (CalFlame) flame = cal_flame_new (self->view, self->metric, FALSE);
+  GString *picture = g_string_new (NULL);
+
+  cal_write_flame_svg (picture, flame, FALSE);
+  return g_string_free (picture, FALSE);
+}
+
 CalDocument *
 cal_report (CalRun *run, const CalSettings *settings, GError **error)
 {
@@ -256,12 +335,19 @@ cal_report (CalRun *run, const CalSettings *settings, GError **error)
 
   for (const char *const *name = table_names (run, settings); *name; name++) {
     CalReportTable which = cal_parse_choice (*name, cal_report_table_names, NULL);
+    guint first = document->tables->len;
 
     if (which == CAL_REPORT_DETAILS)
       add_details (&report, document->tables);
+    else if (which == CAL_REPORT_USAGE)
+      add_usage (&report, document->tables);
     else
       g_ptr_array_add (document->tables, make_table (&report, which));
+    for (guint i = first; i < document->tables->len; i++)
+      narrow (&report, document->tables->pdata[i], which != CAL_REPORT_DETAILS);
   }
+  if (format == CAL_FORMAT_HTML && cal_view_total (view, report.metric) > 0)
+    document->picture = draw_flame (&report);
   g_clear_pointer (&report.functions, cal_table_unref);
   return document;
 }

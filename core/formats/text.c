@@ -56,7 +56,7 @@ static void
 lay_out_column (GArray *columns, const CalTable *table, guint index, gboolean full_names)
 {
   const CalColumn *source = &table->columns[index];
-  gboolean is_figure = !cal_column_is_text (source) && source->type != CAL_COLUMN_DATE;
+  gboolean is_figure = cal_column_is_figure (source);
   g_autofree guint *depths = g_new0 (guint, table->n_rows);
 
   if (!source->share_only) {
@@ -106,6 +106,12 @@ write_paragraph (GString *out, const char *text)
   g_string_append_printf (out, "%s\n", printable);
 }
 
+static gboolean
+is_cost (const CalColumn *column)
+{
+  return column->metric || column->whole > 0;
+}
+
 void
 cal_write_text (GString *out, const CalTable *table, gboolean full_names)
 {
@@ -116,7 +122,7 @@ cal_write_text (GString *out, const CalTable *table, gboolean full_names)
   g_array_set_clear_func (columns, column_clear);
   for (guint pass = 0; pass < 2; pass++)
     for (guint i = 0; i < shown->len; i++)
-      if ((table->columns[g_array_index (shown, guint, i)].metric != NULL) == (pass == 0))
+      if (is_cost (&table->columns[g_array_index (shown, guint, i)]) == (pass == 0))
         lay_out_column (columns, table, g_array_index (shown, guint, i), full_names);
 
   if (columns->len > 0 && *(char *)CAL_AT (columns, Column, 0)->texts->pdata[0])

@@ -65,13 +65,28 @@ static gboolean
 samples_are_consistent (const CalRun *run)
 {
   gboolean ok = all_below (run->samples.stack, run->nodes->len)
-                && all_below (run->samples.thread, run->threads->len);
+                && all_below (run->samples.thread, run->threads->len)
+                && all_below (run->samples.subject, run->subjects->len);
   gint64 sum = 0;
 
   EACH (guint16, metric, run->samples.metric)
     ok &= *metric < run->metrics->len;
   EACH (gint64, weight, run->samples.weight)
     ok &= *weight >= 0 && !__builtin_add_overflow (sum, *weight, &sum);
+  return ok;
+}
+
+static gboolean
+subjects_are_consistent (const CalRun *run)
+{
+  gboolean ok = run->subjects->len > 0 && CAL_AT (run->subjects, CalSubject, 0)->object == CAL_NONE;
+
+  EACH (CalSubject, subject, run->subjects)
+    ok &= (subject->object < run->objects->len || subject == CAL_AT (run->subjects, CalSubject, 0))
+          && is_none_or_below (subject->holder, run->threads->len)
+          && is_none_or_below (subject->holder_stack, run->nodes->len);
+  EACH (CalReading, reading, run->readings)
+    ok &= reading->gauge < run->gauges->len;
   return ok;
 }
 
@@ -85,8 +100,12 @@ cal_run_is_consistent (const CalRun *self)
     ok &= is_none_or_below (process->parent, earlier);
     earlier++;
   }
+  EACH (CalMetric, metric, self->metrics)
+    ok &= metric->part_of == CAL_NONE
+          || (metric->part_of < self->metrics->len
+              && CAL_AT (self->metrics, CalMetric, metric->part_of)->part_of == CAL_NONE);
   EACH (CalThread, thread, self->threads)
     ok &= thread->process < self->processes->len;
   return ok && stacks_are_consistent (self) && names_are_consistent (self)
-         && samples_are_consistent (self);
+         && subjects_are_consistent (self) && samples_are_consistent (self);
 }

@@ -11,6 +11,31 @@ const char *const cal_metric_source_names[] = {
 const char *const cal_origin_names[] = { "start", "fork", "exec", "attach", NULL };
 const char *const cal_module_kind_names[]
     = { "program", "library", "kernel", "vdso", "anonymous", "placeholder", NULL };
+const char *const cal_object_kind_names[] = {
+  "mutex",
+  "rwlock",
+  "condition-variable",
+  "semaphore",
+  "barrier",
+  "futex",
+  "join",
+  "child-process",
+  "pipe",
+  "socket",
+  "file",
+  "poll-set",
+  "sleep",
+  "signal",
+  "system-call",
+  "kernel",
+  "unknown",
+  "global",
+  "heap",
+  "stack",
+  "mapped-file",
+  "other-memory",
+  NULL,
+};
 const char *const cal_severity_names[] = { N_("note"), N_("warning"), N_("error"), NULL };
 
 CalRunInfo *
@@ -80,6 +105,30 @@ diagnostic_clear (gpointer data)
   g_free (diagnostic->remedy);
 }
 
+static void
+object_clear (gpointer object)
+{
+  g_free (((CalObject *)object)->name);
+}
+
+static void
+figure_clear (gpointer data)
+{
+  CalFigure *figure = data;
+
+  g_free (figure->section);
+  g_free (figure->name);
+  g_free (figure->title);
+  g_free (figure->reason);
+}
+
+static void
+gauge_clear (gpointer gauge)
+{
+  g_free (((CalGauge *)gauge)->name);
+  g_free (((CalGauge *)gauge)->title);
+}
+
 static GArray *
 array_new (gsize element_size, GDestroyNotify clear)
 {
@@ -135,6 +184,11 @@ cal_run_new_empty (void)
   self->threads = array_new (sizeof (CalThread), thread_clear);
   self->modules = array_new (sizeof (CalModule), module_clear);
   self->diagnostics = cal_diagnostics_new ();
+  self->objects = array_new (sizeof (CalObject), object_clear);
+  self->figures = array_new (sizeof (CalFigure), figure_clear);
+  self->gauges = array_new (sizeof (CalGauge), gauge_clear);
+  self->readings = array_new (sizeof (CalReading), NULL);
+  self->subjects = array_new (sizeof (CalSubject), NULL);
   self->frames = array_new (sizeof (CalFrame), NULL);
   self->nodes = array_new (sizeof (CalNode), NULL);
   self->samples = (CalSamples){
@@ -144,6 +198,7 @@ cal_run_new_empty (void)
     .thread = array_new (sizeof (CalId), NULL),
     .cpu = array_new (sizeof (guint16), NULL),
     .metric = array_new (sizeof (guint16), NULL),
+    .subject = array_new (sizeof (CalId), NULL),
   };
   self->names = cal_names_new ();
   self->mean_of = 1;
@@ -157,6 +212,7 @@ add_placeholders (CalRun *self)
   static const char *const names[CAL_N_PLACEHOLDERS] = {
     [CAL_FRAME_TRUNCATED] = "[truncated]",
     [CAL_FRAME_FILTERED] = "[other code]",
+    [CAL_FRAME_NO_STACK] = "[no stack]",
     [CAL_FRAME_IN_KERNEL] = "[kernel, not sampled]",
     [CAL_FRAME_TOO_SHORT] = "[too short to sample]",
     [CAL_FRAME_LOST] = "[lost samples]",
@@ -185,6 +241,7 @@ cal_run_new (void)
   self->info->uuid = g_uuid_string_random ();
   self->info->version = g_strdup (CAL_VERSION);
   add_placeholders (self);
+  cal_run_add_subject (self, (CalSubject){ CAL_NONE, CAL_NONE, CAL_NONE });
   return self;
 }
 
@@ -199,10 +256,11 @@ run_clear (gpointer data)
 {
   CalRun *self = data;
   GArray *arrays[] = {
-    self->metrics,        self->processes,     self->threads,        self->modules,
-    self->diagnostics,    self->frames,        self->nodes,          self->samples.time,
-    self->samples.weight, self->samples.stack, self->samples.thread, self->samples.cpu,
-    self->samples.metric,
+    self->metrics,        self->processes,       self->threads,        self->modules,
+    self->diagnostics,    self->frames,          self->nodes,          self->samples.time,
+    self->samples.weight, self->samples.stack,   self->samples.thread, self->samples.cpu,
+    self->samples.metric, self->samples.subject, self->objects,        self->figures,
+    self->gauges,         self->readings,        self->subjects,
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
@@ -211,6 +269,7 @@ run_clear (gpointer data)
   cal_names_free (self->names);
   cal_index_map_clear (&self->frame_ids);
   cal_index_map_clear (&self->node_ids);
+  cal_index_map_clear (&self->subject_ids);
 }
 
 void
@@ -223,7 +282,7 @@ CalId
 cal_run_add_metric (CalRun *self, const char *name, CalUnit unit, CalMetricSource source,
                     gint64 period)
 {
-  CalMetric metric = { copy_text (name), unit, source, period };
+  CalMetric metric = { copy_text (name), unit, source, period, CAL_NONE };
 
   return g_array_append_val (self->metrics, metric)->len - 1;
 }
@@ -255,6 +314,43 @@ cal_run_add_module (CalRun *self, CalModuleKind kind, const char *name, const ch
 }
 
 CalId
+cal_run_add_object (CalRun *self, CalObjectKind kind, const char *name)
+{
+  CalObject object = { kind, copy_text (name) };
+
+  return g_array_append_val (self->objects, object)->len - 1;
+}
+
+CalId
+cal_run_add_figure (CalRun *self, CalFigure figure)
+{
+  figure.section = copy_text (figure.section);
+  figure.name = copy_text (figure.name);
+  figure.title = copy_text (figure.title);
+  figure.reason = copy_text (figure.reason);
+  return g_array_append_val (self->figures, figure)->len - 1;
+}
+
+CalId
+cal_run_add_gauge (CalRun *self, CalGauge gauge)
+{
+  gauge.name = copy_text (gauge.name);
+  gauge.title = copy_text (gauge.title);
+  return g_array_append_val (self->gauges, gauge)->len - 1;
+}
+
+CalId
+cal_run_add_subject (CalRun *self, CalSubject subject)
+{
+  CalId id = cal_index_map_intern (&self->subject_ids, cal_id_pair (subject.object, subject.holder),
+                                   subject.holder_stack, self->subjects->len);
+
+  if (id == self->subjects->len)
+    g_array_append_val (self->subjects, subject);
+  return id;
+}
+
+CalId
 cal_run_add_frame (CalRun *self, CalId module, guint64 address)
 {
   CalId id = cal_index_map_intern (&self->frame_ids, address, module, self->frames->len);
@@ -283,6 +379,7 @@ cal_run_add_sample (CalRun *self, CalSample sample)
   g_array_append_val (self->samples.thread, sample.thread);
   g_array_append_val (self->samples.cpu, sample.cpu);
   g_array_append_val (self->samples.metric, sample.metric);
+  g_array_append_val (self->samples.subject, sample.subject);
 }
 
 CalSample
@@ -295,6 +392,7 @@ cal_run_sample (const CalRun *self, guint index)
     .thread = g_array_index (self->samples.thread, CalId, index),
     .cpu = g_array_index (self->samples.cpu, guint16, index),
     .metric = g_array_index (self->samples.metric, guint16, index),
+    .subject = g_array_index (self->samples.subject, CalId, index),
   };
 }
 
@@ -307,6 +405,7 @@ cal_run_drop_samples (CalRun *self)
   g_array_set_size (self->samples.thread, 0);
   g_array_set_size (self->samples.cpu, 0);
   g_array_set_size (self->samples.metric, 0);
+  g_array_set_size (self->samples.subject, 0);
 }
 
 CalId

@@ -64,7 +64,15 @@ typedef struct {
   CalUnit unit;
   CalMetricSource source;
   gint64 period; /* between samples, in the unit */
+  CalId part_of; /* a metric that has no samples, and is the sum of its parts; or CAL_NONE */
 } CalMetric;
+
+/* Whether each sample is a stretch of time, as long as its weight, that ended at its time. */
+static inline gboolean
+cal_metric_has_spans (const CalMetric *metric)
+{
+  return metric->unit == CAL_UNIT_NANOSECONDS && metric->source == CAL_METRIC_KERNEL;
+}
 
 typedef enum {
   CAL_ORIGIN_START,
@@ -130,6 +138,7 @@ typedef struct {
 typedef enum {
   CAL_FRAME_TRUNCATED, /* the root of each stack that was cut short */
   CAL_FRAME_FILTERED,  /* stands in when a filter leaves a stack no frame */
+  CAL_FRAME_NO_STACK,  /* time in a wait whose stack was not seen */
   CAL_FRAME_IN_KERNEL, /* this and the next two carry time that no sample saw */
   CAL_FRAME_TOO_SHORT,
   CAL_FRAME_LOST,
@@ -142,6 +151,51 @@ typedef struct {
   CalId frame;
 } CalNode;
 
+typedef enum {
+  CAL_OBJECT_MUTEX,
+  CAL_OBJECT_RWLOCK,
+  CAL_OBJECT_CONDITION,
+  CAL_OBJECT_SEMAPHORE,
+  CAL_OBJECT_BARRIER,
+  CAL_OBJECT_FUTEX, /* of no known primitive */
+  CAL_OBJECT_JOIN,
+  CAL_OBJECT_CHILD,
+  CAL_OBJECT_PIPE,
+  CAL_OBJECT_SOCKET,
+  CAL_OBJECT_FILE,
+  CAL_OBJECT_POLL_SET,
+  CAL_OBJECT_SLEEP,
+  CAL_OBJECT_SIGNAL,
+  CAL_OBJECT_SYSTEM_CALL, /* any other; the name is the call's */
+  CAL_OBJECT_KERNEL,      /* outside any system call, as in a page fault or when stopped */
+  CAL_OBJECT_UNKNOWN,
+
+  CAL_OBJECT_GLOBAL,
+  CAL_FIRST_DATA_KIND = CAL_OBJECT_GLOBAL,
+  CAL_OBJECT_HEAP,
+  CAL_OBJECT_STACK,
+  CAL_OBJECT_MAPPED_FILE,
+  CAL_OBJECT_OTHER_MEMORY,
+} CalObjectKind;
+
+extern const char *const cal_object_kind_names[];
+
+/* Something that a thread waits for, or data that it touches. */
+typedef struct {
+  CalObjectKind kind;
+  char *name; /* a symbol, an address or a path; or NULL */
+} CalObject;
+
+/* What a sample is about, besides its stack. */
+typedef struct {
+  CalId object;
+  CalId holder;       /* the thread that had the lock, or CAL_NONE */
+  CalId holder_stack; /* where that was meanwhile, or CAL_NONE */
+} CalSubject;
+
+/* The first subject of every run. Its object is CAL_NONE. */
+#define CAL_NO_SUBJECT 0
+
 typedef struct {
   gint64 time; /* absent for a cost that belongs to no one moment */
   gint64 weight;
@@ -149,14 +203,40 @@ typedef struct {
   CalId thread;
   guint16 cpu; /* or CAL_NO_CPU */
   guint16 metric;
+  CalId subject;
 } CalSample;
 
 #define CAL_NO_CPU G_MAXUINT16
 
 /* An array for each field of CalSample, so that a pass reads only what it needs. */
 typedef struct {
-  GArray *time, *weight, *stack, *thread, *cpu, *metric;
+  GArray *time, *weight, *stack, *thread, *cpu, *metric, *subject;
 } CalSamples;
+
+/* A figure for the run as a whole. */
+typedef struct {
+  char *section; /* "events", "system", "system_calls" or "memory" */
+  char *name;    /* stable, for scripts: "read-bytes" */
+  char *title;   /* for people */
+  CalUnit unit;
+  CalMetricSource source;
+  gint64 value;
+  gint64 count;    /* how many calls or events made up the value; often absent */
+  gint64 is_level; /* 1 for a peak or a size, which do not add up over runs */
+  char *reason;    /* why the value is absent or partial; or NULL */
+} CalFigure;
+
+/* Something that is read now and then, such as resident memory. */
+typedef struct {
+  char *name, *title;
+  CalUnit unit;
+  CalMetricSource source;
+} CalGauge;
+
+typedef struct {
+  gint64 time, value;
+  CalId gauge;
+} CalReading;
 
 typedef enum {
   CAL_SEVERITY_NOTE,
@@ -186,13 +266,18 @@ typedef struct {
   GArray *threads;     /* CalThread */
   GArray *modules;     /* CalModule */
   GArray *diagnostics; /* CalDiagnostic */
+  GArray *objects;     /* CalObject */
+  GArray *figures;     /* CalFigure */
+  GArray *gauges;      /* CalGauge */
+  GArray *readings;    /* CalReading */
+  GArray *subjects;    /* CalSubject */
   GArray *frames;      /* CalFrame */
   GArray *nodes;       /* CalNode */
   CalSamples samples;
   CalNames *names;
   guint mean_of; /* 1, unless weights and times are means over this many runs */
 
-  CalIndexMap frame_ids, node_ids;
+  CalIndexMap frame_ids, node_ids, subject_ids;
 } CalRun;
 
 /* A new run, with a UUID and the placeholders. */
@@ -212,13 +297,19 @@ CalId cal_run_add_process (CalRun *self, gint64 pid, CalId parent, CalOrigin ori
                            const char *name);
 CalId cal_run_add_thread (CalRun *self, gint64 tid, CalId process, const char *name);
 CalId cal_run_add_module (CalRun *self, CalModuleKind kind, const char *name, const char *path);
+CalId cal_run_add_object (CalRun *self, CalObjectKind kind, const char *name);
+
+/* These copy their texts too. */
+CalId cal_run_add_figure (CalRun *self, CalFigure figure);
+CalId cal_run_add_gauge (CalRun *self, CalGauge gauge);
 
 /* Replaces a text of a run with a copy of VALUE that is valid UTF-8, or with NULL. */
 void cal_set_text (char **field, const char *value);
 
-/* These two return the id of an equal entry added earlier, if there is one. */
+/* These return the id of an equal entry added earlier, if there is one. */
 CalId cal_run_add_frame (CalRun *self, CalId module, guint64 address);
 CalId cal_run_add_node (CalRun *self, CalId parent, CalId frame);
+CalId cal_run_add_subject (CalRun *self, CalSubject subject);
 
 void cal_run_add_sample (CalRun *self, CalSample sample);
 CalSample cal_run_sample (const CalRun *self, guint index);

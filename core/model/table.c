@@ -117,6 +117,22 @@ cal_table_add_child (CalTable *self, CalKey key, CalId parent)
   return row;
 }
 
+void
+cal_table_add_columns (CalTable *self, const CalColumn *columns, guint n_columns)
+{
+  for (guint i = 0; i < n_columns; i++)
+    cal_table_add_column (self, columns[i]);
+}
+
+void
+cal_table_add_cells (CalTable *self, const CalCell *cells)
+{
+  guint row = cal_table_add_row (self, 0);
+
+  for (guint column = 0; column < self->n_columns; column++)
+    *cal_table_cell (self, row, column) = cells[column];
+}
+
 guint
 cal_table_find_column (const CalTable *self, const char *id, const CalMetric *metric)
 {

@@ -15,6 +15,7 @@ typedef enum {
   CAL_LEVEL_LINE,        /* the id is a location on that line of that function */
   CAL_LEVEL_INSTRUCTION, /* the id is a frame */
   CAL_LEVEL_RUN,
+  CAL_LEVEL_OBJECT,
 } CalLevel;
 
 /* What a row stands for. It is the same in every table of a run under any filter, and so carries
@@ -29,6 +30,7 @@ typedef enum {
   CAL_COLUMN_TEXT,
   CAL_COLUMN_FUNCTION, /* text that a viewer may shorten */
   CAL_COLUMN_PATH,     /* text whose last part matters most */
+  CAL_COLUMN_FIGURE,   /* text that is a figure, for rows that differ in unit */
   CAL_COLUMN_CODE,     /* text whose spacing matters */
   CAL_COLUMN_INTEGER,  /* an identifier or a line number */
   CAL_COLUMN_ADDRESS,
@@ -100,6 +102,11 @@ guint cal_table_add_column (CalTable *self, CalColumn column);
 guint cal_table_add_row (CalTable *self, CalKey key);
 guint cal_table_add_child (CalTable *self, CalKey key, CalId parent);
 
+void cal_table_add_columns (CalTable *self, const CalColumn *columns, guint n_columns);
+
+/* Adds a row that has no key. */
+void cal_table_add_cells (CalTable *self, const CalCell *cells);
+
 /* The first column with this id, of METRIC unless that is NULL. CAL_NONE if there is none. */
 guint cal_table_find_column (const CalTable *self, const char *id, const CalMetric *metric);
 
@@ -116,6 +123,14 @@ static inline gboolean
 cal_column_is_text (const CalColumn *column)
 {
   return column->type <= CAL_COLUMN_CODE;
+}
+
+/* Figures are set to the right. */
+static inline gboolean
+cal_column_is_figure (const CalColumn *column)
+{
+  return column->type == CAL_COLUMN_FIGURE
+         || (!cal_column_is_text (column) && column->type != CAL_COLUMN_DATE);
 }
 
 static inline gboolean

@@ -17,7 +17,7 @@ typedef struct {
   Encoding encoding;
 } Column;
 
-#define MAX_COLUMNS 6
+#define MAX_COLUMNS 7
 #define MAX_NUMBER_SIZE 10
 
 #define WHOLE(owner, array, type, encoding)                                                        \
@@ -52,6 +52,19 @@ static const struct {
         WHOLE (CalRun, samples.thread, CalId, PLAIN),
         WHOLE (CalRun, samples.cpu, guint16, PLAIN),
         WHOLE (CalRun, samples.metric, guint16, PLAIN),
+        WHOLE (CalRun, samples.subject, CalId, PLAIN),
+    } },
+  { "subjects",
+    {
+        MEMBER (CalRun, subjects, CalSubject, object, PLAIN),
+        MEMBER (CalRun, subjects, CalSubject, holder, PLAIN),
+        MEMBER (CalRun, subjects, CalSubject, holder_stack, DELTA),
+    } },
+  { "readings",
+    {
+        MEMBER (CalRun, readings, CalReading, time, DELTA),
+        MEMBER (CalRun, readings, CalReading, value, PLAIN),
+        MEMBER (CalRun, readings, CalReading, gauge, PLAIN),
     } },
   { "files", { WHOLE (CalNames, files, char *, TEXT) } },
   { "functions",

@@ -34,6 +34,7 @@ static const CalField metric_fields[] = {
   FIELD (CalMetric, unit, ENUM, cal_unit_names),
   FIELD (CalMetric, source, ENUM, cal_metric_source_names),
   FIELD (CalMetric, period, NUMBER),
+  FIELD (CalMetric, part_of, ID),
   { NULL },
 };
 
@@ -68,6 +69,33 @@ static const CalField diagnostic_fields[] = {
   { NULL },
 };
 
+static const CalField object_fields[] = {
+  FIELD (CalObject, kind, ENUM, cal_object_kind_names),
+  FIELD (CalObject, name, TEXT),
+  { NULL },
+};
+
+static const CalField figure_fields[] = {
+  FIELD (CalFigure, section, NAME),
+  FIELD (CalFigure, name, NAME),
+  FIELD (CalFigure, title, NAME),
+  FIELD (CalFigure, unit, ENUM, cal_unit_names),
+  FIELD (CalFigure, source, ENUM, cal_metric_source_names),
+  FIELD (CalFigure, value, NUMBER),
+  FIELD (CalFigure, count, NUMBER),
+  FIELD (CalFigure, is_level, NUMBER),
+  FIELD (CalFigure, reason, TEXT),
+  { NULL },
+};
+
+static const CalField gauge_fields[] = {
+  FIELD (CalGauge, name, NAME),
+  FIELD (CalGauge, title, NAME),
+  FIELD (CalGauge, unit, ENUM, cal_unit_names),
+  FIELD (CalGauge, source, ENUM, cal_metric_source_names),
+  { NULL },
+};
+
 static const CalField source_fields[] = {
   FIELD (CalSourceSnapshot, file, ID),
   FIELD (CalSourceSnapshot, state, ENUM, cal_source_state_names),
@@ -91,6 +119,9 @@ const CalRecordType cal_run_records[] = {
   { "threads", thread_fields, offsetof (CalRun, threads) },
   { "modules", module_fields, offsetof (CalRun, modules) },
   { "diagnostics", diagnostic_fields, offsetof (CalRun, diagnostics) },
+  { "objects", object_fields, offsetof (CalRun, objects) },
+  { "figures", figure_fields, offsetof (CalRun, figures) },
+  { "gauges", gauge_fields, offsetof (CalRun, gauges) },
 };
 
 const CalRecordType cal_snapshot_records[] = {

@@ -26,7 +26,7 @@ typedef struct {
   gsize array_offset;     /* of the GArray in a CalRun, or in CalNames for snapshots */
 } CalRecordType;
 
-#define CAL_N_RUN_RECORD_TYPES 5
+#define CAL_N_RUN_RECORD_TYPES 8
 #define CAL_N_SNAPSHOT_RECORD_TYPES 2
 
 extern const CalRecordType cal_info_record;

@@ -6,6 +6,7 @@ unit_tests = [
   'store',
   'symbols',
   'unwind',
+  'waits',
 ]
 
 sample_run = declare_dependency(

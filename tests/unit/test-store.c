@@ -156,6 +156,10 @@ copy_damaged (CalRun *from, CalRun *to, GRand *random)
 
   for (CalSection section = 0; section < CAL_N_SECTIONS; section++) {
     gconstpointer owner = section < CAL_SECTION_FILES ? (gconstpointer)from : from->names;
+
+    if (cal_section_length (section, owner) == 0)
+      continue;
+
     GByteArray *bytes = g_bytes_unref_to_array (
         cal_chunk_encode (section, owner, 0, cal_section_length (section, owner)));
 
@@ -180,6 +184,7 @@ test_damage_is_refused_or_harmless (void)
     g_autoptr (CalRun) copy = sample_run_new ();
 
     g_array_set_size (copy->frames, 0);
+    g_array_set_size (copy->subjects, 0);
     cal_names_free (g_steal_pointer (&copy->names));
     copy->names = cal_names_new ();
     if (copy_damaged (run, copy, random)) {

@@ -163,8 +163,7 @@ add_finding_columns (CalTable *table, CalUnit unit, gboolean as_shares)
                 { "verdict_id", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL },
              };
 
-  for (guint i = 0; i < G_N_ELEMENTS (columns); i++)
-    cal_table_add_column (table, columns[i]);
+  cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
 }
 
 static void

@@ -1,0 +1,152 @@
+#include "analyze/usage.h"
+
+#include <glib/gi18n.h>
+
+static const struct {
+  const char *id, *title;
+} sections[] = {
+  { "events", N_("Event totals") },
+    { "system", N_("System usage") },
+      { "system_calls", N_("System calls") },
+        { "memory", N_("Memory") },
+      };
+
+static CalTable *
+new_figures_table (CalRun *run, const char *section)
+{
+  for (guint i = 0; section && i < G_N_ELEMENTS (sections); i++)
+    if (g_str_equal (sections[i].id, section))
+      return cal_table_new (run, sections[i].id, _(sections[i].title));
+  return cal_table_new (run, "figures", _("Figures"));
+}
+
+/* Rows differ in unit, so people get each figure as text. */
+static const char *
+shown (CalTable *table, CalUnit unit, gint64 value)
+{
+  return cal_table_take (table, cal_format_quantity (unit, value));
+}
+
+CalTable *
+cal_run_figures (CalRun *run, const char *section)
+{
+  CalTable *table = new_figures_table (run, section);
+  const CalColumn columns[] = {
+    { "title", _("What"), .audience = CAL_AUDIENCE_PEOPLE },
+      { "section", "", .audience = CAL_AUDIENCE_SCRIPTS },
+      { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
+      { "unit", "", .audience = CAL_AUDIENCE_SCRIPTS },
+      { "value", "", CAL_COLUMN_QUANTITY, .audience = CAL_AUDIENCE_SCRIPTS },
+      { "value", _("Amount"), CAL_COLUMN_FIGURE, .audience = CAL_AUDIENCE_PEOPLE },
+        { "count", _("Count"), CAL_COLUMN_QUANTITY },
+          { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
+          { "source", _("Source"), .audience = CAL_AUDIENCE_PEOPLE },
+            { "reason", _("Note") },
+          };
+
+  cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
+  for (guint i = 0; i < run->figures->len; i++) {
+    const CalFigure *figure = CAL_AT (run->figures, CalFigure, i);
+    const char *source = cal_metric_source_names[figure->source];
+
+    if (!section || g_str_equal (figure->section, section))
+      cal_table_add_cells (table, (CalCell[]){ { figure->title },
+                                               { figure->section },
+                                               { figure->name },
+                                               { cal_unit_names[figure->unit] },
+                                               { .number = figure->value },
+                                               { shown (table, figure->unit, figure->value) },
+                                               { .number = figure->count },
+                                               { source },
+                                               { _(source) }, { figure->reason } });
+  }
+  return table;
+}
+
+typedef struct {
+  gint64 count;
+  CalReading first, peak, last;
+} Course;
+
+static Course *
+follow_gauges (const CalRun *run)
+{
+  Course *courses = g_new0 (Course, run->gauges->len);
+
+  for (guint i = 0; i < run->readings->len; i++) {
+    CalReading reading = *CAL_AT (run->readings, CalReading, i);
+    Course *course = &courses[reading.gauge];
+
+    if (course->count++ == 0)
+      course->first = course->peak = course->last = reading;
+    if (reading.value > course->peak.value)
+      course->peak = reading;
+    if (reading.time >= course->last.time)
+      course->last = reading;
+  }
+  return courses;
+}
+
+CalTable *
+cal_run_gauges (CalRun *run)
+{
+  CalTable *table = cal_table_new (run, "gauges", _("Memory over time"));
+  g_autofree Course *courses = follow_gauges (run);
+  const CalColumn columns[] = {
+    { "title", _("What"), .audience = CAL_AUDIENCE_PEOPLE },
+      { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
+      { "unit", "", .audience = CAL_AUDIENCE_SCRIPTS },
+      { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
+      { "readings", _("Readings"), CAL_COLUMN_QUANTITY },
+        { "first", _("First"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_BYTES },
+          { "peak", _("Highest"), CAL_COLUMN_QUANTITY,
+                       _("The highest reading; it may have been higher between two"),
+                          .unit = CAL_UNIT_BYTES },
+            { "peak_time", _("At"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_NANOSECONDS },
+              { "last", _("Last"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_BYTES },
+            };
+
+  cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
+  for (CalId id = 0; id < run->gauges->len; id++) {
+    const CalGauge *gauge = CAL_AT (run->gauges, CalGauge, id);
+    Course course = courses[id];
+
+    if (course.count == 0)
+      course.first = course.peak = course.last = (CalReading){ CAL_ABSENT, CAL_ABSENT };
+    cal_table_add_cells (table, (CalCell[]){ { gauge->title },
+                                             { gauge->name },
+                                             { cal_unit_names[gauge->unit] },
+                                             { cal_metric_source_names[gauge->source] },
+                                             { .number = course.count },
+                                             { .number = course.first.value },
+                                             { .number = course.peak.value },
+                                             { .number = course.peak.time },
+                                             { .number = course.last.value } });
+  }
+  return table;
+}
+
+CalTable *
+cal_run_readings (CalRun *run)
+{
+  CalTable *table = cal_table_new (run, "readings", _("Readings"));
+  const CalColumn columns[] = {
+    { "time", _("Time"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_NANOSECONDS },
+      { "gauge", _("What") },
+        { "value", _("Amount"), CAL_COLUMN_QUANTITY },
+      };
+
+  cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
+  for (guint i = 0; i < run->readings->len; i++) {
+    const CalReading *reading = CAL_AT (run->readings, CalReading, i);
+
+    cal_table_add_cells (table,
+                         (CalCell[]){ { .number = reading->time },
+                                      { CAL_AT (run->gauges, CalGauge, reading->gauge)->name },
+                                      { .number = reading->value } });
+  }
+
+  g_autoptr (GArray) order = cal_table_order (table, 0, FALSE);
+  cal_table_reorder (table, (const guint *)order->data);
+  return table;
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/table.h"
+
+/* A run's figures and gauges, which no filter changes. */
+
+/* The figures of SECTION, or of all if it is NULL. For scripts: section, name, unit, source, value,
+ * count and reason; for people: title, value, count, source and reason. */
+CalTable *cal_run_figures (CalRun *run, const char *section);
+
+/* A row for each gauge, in the order of their ids: name, unit, source, readings, first, peak, the
+ * time of the peak, and last. */
+CalTable *cal_run_gauges (CalRun *run);
+
+/* Every reading, by time: time, gauge, value. */
+CalTable *cal_run_readings (CalRun *run);
