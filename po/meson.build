@@ -1,1 +1,0 @@
-i18n.gettext(meson.project_name(), preset: 'glib')
