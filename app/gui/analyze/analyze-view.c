@@ -391,5 +391,6 @@ cal_analyze_view_init (CalAnalyzeView *self)
   self->cancel = g_cancellable_new ();
   self->actions = cal_widget_add_actions (self, "analyze", NULL, 0, self);
   cal_widget_set_accessible_description (self->subject, _("Selection"));
-  g_signal_connect (self->subject, "query-tooltip", G_CALLBACK (on_subject_tooltip), NULL);
+  cal_set_accessible_name (GTK_WIDGET (self->pages), _("Panes"));
+ g_signal_connect (self->subject, "query-tooltip", G_CALLBACK (on_subject_tooltip), NULL);
 }

@@ -32,30 +32,42 @@ top_functions (CalTable *functions, const CalMetric *metric)
   return cal_table_select (functions, (const guint *)order->data, count);
 }
 
+/* "a ← b ×3 ← c", for the callers under row TOP. */
+static char *
+spell_callers (const CalTable *paths, guint top)
+{
+  guint name = cal_table_find_column (paths, "function", NULL);
+  GString *text = g_string_new (NULL);
+  guint end = top + 1;
+
+  while (end < paths->n_rows && paths->parents[end] == top)
+    end++;
+  for (guint row = top + 1, next = row, n_named = 0; row < end; row = next, n_named++) {
+    if (n_named == CALLERS_NAMED) {
+      g_string_append (text, " ← …");
+      break;
+    }
+    while (next < end && paths->keys[next] == paths->keys[row])
+      next++;
+
+    g_autofree char *caller = cal_shorten_name (cal_table_cell (paths, row, name)->text);
+    g_string_append_printf (text, "%s%s", text->len ? " ← " : "", caller);
+    if (next - row > 1)
+      g_string_append_printf (text, " ×%u", next - row);
+  }
+  return g_string_free (text, FALSE);
+}
+
 /* Spells each path out in its top row, so that it can be read without being opened. */
 static CalTable *
 name_callers (CalTable *paths)
 {
-  guint name = cal_table_find_column (paths, "function", NULL);
   guint callers = cal_table_add_column (
       paths, (CalColumn){ "path", _("Called from"), .audience = CAL_AUDIENCE_PEOPLE });
 
-  for (guint top = 0; top < paths->n_rows; top++) {
-    if (paths->parents[top] != CAL_NONE)
-      continue;
-
-    GString *text = g_string_new (NULL);
-    for (guint row = top + 1; row < paths->n_rows && paths->parents[row] == top; row++) {
-      g_autofree char *caller = cal_shorten_name (cal_table_cell (paths, row, name)->text);
-
-      g_string_append_printf (text, "%s%s", text->len ? " ← " : "",
-                              row - top > CALLERS_NAMED ? "…" : caller);
-      if (row - top > CALLERS_NAMED)
-        break;
-    }
-    cal_table_cell (paths, top, callers)->text
-        = cal_table_take (paths, g_string_free (text, FALSE));
-  }
+  for (guint row = 0; row < paths->n_rows; row++)
+    if (paths->parents[row] == CAL_NONE)
+      cal_table_cell (paths, row, callers)->text = cal_table_take (paths, spell_callers (paths, row));
   return paths;
 }
 
@@ -114,7 +126,7 @@ update (CalPane *pane, CalChange changes)
   if (changes & CAL_CHANGE_SELECTION) {
     cal_table_view_select (self->functions,
                            CAL_KEY (CAL_LEVEL_FUNCTION, pane->analysis->place.function));
-    cal_table_view_select (self->paths, pane->analysis->place.selection);
+    cal_table_view_deselect_unless (self->paths, pane->analysis->place.selection);
     cal_table_view_select (self->processes, pane->analysis->place.selection);
   }
 }

@@ -24,6 +24,13 @@ view_of (gpointer self)
   return GTK_WIDGET (gtk_source_gutter_renderer_get_view (self));
 }
 
+/* While its margin is drawn, the view has the scheme's faint colour for line numbers. */
+static GdkRGBA
+ink (CalCodeGutter *self, double alpha)
+{
+  return cal_widget_text_colour (gtk_widget_get_parent (view_of (self)), alpha);
+}
+
 void
 cal_code_gutter_set_code (CalCodeGutter *self, const CalCodeText *code)
 {
@@ -65,7 +72,7 @@ draw_before (CalCodeGutter *self, cairo_t *cr, char *text, double right, double 
   int width;
 
   pango_layout_get_pixel_size (layout, &width, NULL);
-  cal_set_source (cr, cal_widget_text_colour (view_of (self), alpha));
+  cal_set_source (cr, ink (self, alpha));
   cairo_move_to (cr, right - width, y);
   pango_cairo_show_layout (cr, layout);
   g_free (text);
@@ -103,7 +110,7 @@ draw_jumps (CalCodeGutter *self, cairo_t *cr, const GdkRectangle *area, guint ro
       continue;
     cal_set_source (cr, jump->from == self->cursor || jump->to == self->cursor
                             ? cal_widget_accent_colour (view_of (self), 1)
-                            : cal_widget_text_colour (view_of (self), 0.35));
+                            : ink (self, 0.35));
     cairo_move_to (cr, x, row == first ? middle : area->y);
     cairo_line_to (cr, x, row == last ? middle : area->y + area->height);
     if (row == first || row == last) {
@@ -113,7 +120,7 @@ draw_jumps (CalCodeGutter *self, cairo_t *cr, const GdkRectangle *area, guint ro
     cairo_stroke (cr);
   }
   if (cal_code_text_row (self->code, row)->is_jump_target) {
-    cal_set_source (cr, cal_widget_text_colour (view_of (self), 0.7));
+    cal_set_source (cr, ink (self, 0.7));
     cairo_move_to (cr, right, middle);
     cairo_rel_line_to (cr, -ARROW_SIZE - 1, -ARROW_SIZE);
     cairo_rel_line_to (cr, 0, 2 * ARROW_SIZE);

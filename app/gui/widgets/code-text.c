@@ -6,7 +6,7 @@
 
 /* A text view lays a line out all at once, and generated source has lines of megabytes. */
 #define LONGEST_LINE 500
-#define REMARK_COLUMN 36
+#define REMARK_COLUMN 30
 
 static CalCodeText *
 code_text_new (CalTable *table, const CalMetric *metric)

@@ -8,14 +8,15 @@
 struct _CalCodeView {
   GtkSourceView parent;
   GtkTextBuffer *buffer;
-  GtkTextTag *remark;
+  GtkTextTag *remark, *nudge;
   CalCodeGutter *gutter;
   GMenuModel *menu;
   CalCodeText *code;
   guint n_loaded; /* rows in the buffer */
   guint loader, scroller;
   guint row;
-  gboolean is_quiet; /* the cursor is being moved, and not by the user */
+ gboolean is_fresh; /* the text is new, and has not been scrolled yet */
+ gboolean is_quiet; /* the cursor is being moved, and not by the user */
 };
 
 G_DEFINE_FINAL_TYPE (CalCodeView, cal_code_view, GTK_SOURCE_TYPE_VIEW)
@@ -53,23 +54,39 @@ set_row (CalCodeView *self, guint row)
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
+static void
+centre_cursor (CalCodeView *self)
+{
+  GtkTextMark *cursor = gtk_text_buffer_get_insert (self->buffer);
+  GtkTextIter start, end;
+
+  /* While lines remain to be laid out, GTK puts a scroll off until the text next changes size. */
+  gtk_text_buffer_get_iter_at_mark (self->buffer, &start, cursor);
+  end = start;
+  gtk_text_iter_forward_char (&end);
+  gtk_text_buffer_apply_tag (self->buffer, self->nudge, &start, &end);
+  gtk_text_buffer_remove_tag (self->buffer, self->nudge, &start, &end);
+  gtk_text_view_scroll_to_mark (GTK_TEXT_VIEW (self), cursor, 0, TRUE, 1, 0.5);
+}
+
 /* Runs once the view has its size, which a scroll to the middle depends on. */
 static gboolean
 scroll_to_cursor (gpointer data)
 {
   CalCodeView *self = data;
   GtkTextView *view = GTK_TEXT_VIEW (self);
-  GtkTextMark *cursor = gtk_text_buffer_get_insert (self->buffer);
   GdkRectangle visible;
-  GtkTextIter iter;
-  int y, height;
+  GtkTextIter top;
 
   self->scroller = 0;
-  gtk_text_buffer_get_iter_at_mark (self->buffer, &iter, cursor);
   gtk_text_view_get_visible_rect (view, &visible);
-  gtk_text_view_get_line_yrange (view, &iter, &y, &height);
-  if (height == 0 || y < visible.y || y + height > visible.y + visible.height)
-    gtk_text_view_scroll_to_mark (view, cursor, 0, TRUE, 0, 0.45);
+  gtk_text_view_get_line_at_y (view, &top, visible.y, NULL);
+
+  /* Lines that are not laid out yet have no height, so this counts rows and not pixels. */
+  guint first = gtk_text_iter_get_line (&top);
+  if (self->is_fresh || self->row < first || self->row >= first + visible.height / cal_widget_line_height (self))
+    centre_cursor (self);
+ self->is_fresh = FALSE;
   return G_SOURCE_REMOVE;
 }
 
@@ -179,6 +196,7 @@ cal_code_view_set_code (CalCodeView *self, CalCodeText *code)
   g_clear_handle_id (&self->loader, g_source_remove);
   set_row (self, CAL_NONE);
   self->n_loaded = 0;
+ self->is_fresh = TRUE;
   self->is_quiet = TRUE;
   gtk_text_buffer_set_text (self->buffer, "", 0);
   if (load_more (self))
@@ -317,7 +335,8 @@ constructed (GObject *object)
   self->buffer = gtk_text_view_get_buffer (GTK_TEXT_VIEW (self));
   g_object_set (self->buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
   self->remark = gtk_text_buffer_create_tag (self->buffer, NULL, "foreground", "#8a8a8a", NULL);
-  self->gutter = g_object_new (CAL_TYPE_CODE_GUTTER, NULL);
+  self->nudge = gtk_text_buffer_create_tag (self->buffer, NULL, "rise", 0, NULL);
+ self->gutter = g_object_new (CAL_TYPE_CODE_GUTTER, NULL);
   gtk_source_gutter_insert (
       gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self), GTK_TEXT_WINDOW_LEFT),
       GTK_SOURCE_GUTTER_RENDERER (self->gutter), 0);

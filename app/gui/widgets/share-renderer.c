@@ -37,10 +37,7 @@ cal_share_renderer_class_init (CalShareRendererClass *class)
 static void
 cal_share_renderer_init (CalShareRenderer *self)
 {
-  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
-
-  pango_attr_list_insert (attributes, pango_attr_font_features_new ("tnum"));
-  g_object_set (self, "xalign", 1.0, "attributes", attributes, NULL);
+  g_object_set (self, "xalign", 1.0, NULL);
 }
 
 GtkCellRenderer *
@@ -65,5 +62,10 @@ cal_share_renderer_set (CalShareRenderer *self, CalUnit unit, gint64 value, gint
     g_string_append (text, share);
     self->share = MIN (fabs ((double)value / whole), 1);
   }
-  g_object_set (self, "text", text->str, NULL);
+  
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
+  pango_attr_list_insert (attributes, pango_attr_font_features_new ("tnum"));
+  if (value == 0 || value == CAL_ABSENT)
+    pango_attr_list_insert (attributes, pango_attr_foreground_alpha_new (G_MAXUINT16 * 0.4));
+  g_object_set (self, "text", text->str, "attributes", attributes, NULL);
 }

@@ -96,6 +96,8 @@ fill_text (GtkTreeViewColumn *view_column, GtkCellRenderer *cell, GtkTreeModel *
 
     g_object_set (cell, "style", is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, "weight",
                   is_match ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL, NULL);
+ /* What tells one scoped name from another is at its end. */
+ g_object_set (cell, "ellipsize", !style->full_names && strstr (text, "::") ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_END, NULL);
   }
 }
 
@@ -131,8 +133,7 @@ renderer_new (const CalColumn *column)
     g_object_set (cell, "xalign", 1.0, NULL);
   else
     g_object_set (
-        cell, "ellipsize",
-        column->type == CAL_COLUMN_FUNCTION ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_END, NULL);
+        cell, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   return cell;
 }
 
@@ -188,6 +189,22 @@ cal_table_columns_build (GtkTreeView *tree, const CalTable *table, const GArray 
                                                       || g_str_equal (column->id, "path"));
   }
   gtk_tree_view_set_expander_column (tree, first_text);
+}
+
+gboolean
+cal_table_columns_cuts (GtkTreeViewColumn *column, CalRow row, const CalTableStyle *style)
+{
+  guint index = cal_table_columns_index (column);
+
+  if (!cal_column_is_text (&row.table->columns[index]) || cal_table_is_absent (row.table, row.row, index))
+    return FALSE;
+
+  g_autofree char *text = cell_text (row, index, style);
+  int width = g_utf8_strlen (text, -1) * cal_widget_digit_width (gtk_tree_view_column_get_tree_view (column));
+
+  /* In a tree, the indentation takes an unknown part of the room. */
+  return row.table->parents || width > gtk_tree_view_column_get_width (column) - 2 * CELL_PADDING
+    || !g_str_equal (text, cal_table_cell (row.table, row.row, index)->text);
 }
 
 void

@@ -25,5 +25,8 @@ void cal_table_columns_build (GtkTreeView *tree, const CalTable *table, const GA
 /* The column of the table that a column of the tree view shows. */
 guint cal_table_columns_index (GtkTreeViewColumn *column);
 
+/* Whether a cell may show less than its whole text. */
+gboolean cal_table_columns_cuts (GtkTreeViewColumn *column, CalRow row, const CalTableStyle *style);
+
 /* Widens the column that holds a tree's expanders, so that names stay legible at DEPTH. */
 void cal_table_columns_fit_depth (GtkTreeView *tree, int depth);

@@ -322,6 +322,12 @@ cal_table_view_select (CalTableView *self, CalKey key)
   show_key (self, TRUE);
 }
 
+void
+cal_table_view_deselect_unless (CalTableView *self, CalKey key)
+{
+ if (self->key != key) cal_table_view_select (self, 0);
+}
+
 static gboolean
 on_test_expand (GtkTreeView *tree, GtkTreeIter *iter, GtkTreePath *path, CalTableView *self)
 {
@@ -415,8 +421,7 @@ on_query_tooltip (GtkTreeView *tree, int x, int y, gboolean by_keyboard, GtkTool
   guint index = cal_table_columns_index (column);
   guint inlined = cal_table_find_column (row.table, "inlined", NULL);
 
-  if (!cal_column_is_text (&row.table->columns[index])
-      || cal_table_is_absent (row.table, row.row, index))
+  if (!cal_table_columns_cuts (column, row, &self->style))
     return FALSE;
   cal_tooltip_set_name (tooltip, cal_table_cell (row.table, row.row, index)->text,
                         inlined != CAL_NONE
@@ -547,7 +552,9 @@ destroy (GtkWidget *widget)
 static void
 grab_focus (GtkWidget *widget)
 {
-  gtk_widget_grab_focus (GTK_WIDGET (CAL_TABLE_VIEW (widget)->tree));
+  GtkWidget *tree = GTK_WIDGET (CAL_TABLE_VIEW (widget)->tree);
+
+ if (gtk_widget_get_mapped (tree)) gtk_widget_grab_focus (tree);
 }
 
 static void
@@ -576,6 +583,7 @@ cal_table_view_init (CalTableView *self)
   gtk_container_add (GTK_CONTAINER (self->stack), self->empty);
   gtk_container_add (GTK_CONTAINER (self), GTK_WIDGET (self->stack));
   gtk_widget_show_all (GTK_WIDGET (self));
+ gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->scroller));
   cal_widget_add_class (GTK_WIDGET (self->tree), "figures");
   gtk_tree_selection_set_mode (self->selection, GTK_SELECTION_MULTIPLE);
   cal_widget_add_actions (self, "table", actions, G_N_ELEMENTS (actions), self);

@@ -23,6 +23,9 @@ void cal_table_view_search (CalTableView *self, const char *search);
 /* Selects the row with KEY, in this table and in later ones, without a signal. */
 void cal_table_view_select (CalTableView *self, CalKey key);
 
+/* For a table in which one key may stand for many rows, so that none is selected for it. */
+void cal_table_view_deselect_unless (CalTableView *self, CalKey key);
+
 /* The ids (CalId) of the keys from the top down to the row whose children are wanted. */
 GArray *cal_table_view_wanted_path (CalTableView *self);
 
