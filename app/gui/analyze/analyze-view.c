@@ -392,5 +392,5 @@ cal_analyze_view_init (CalAnalyzeView *self)
   self->actions = cal_widget_add_actions (self, "analyze", NULL, 0, self);
   cal_widget_set_accessible_description (self->subject, _("Selection"));
   cal_set_accessible_name (GTK_WIDGET (self->pages), _("Panes"));
- g_signal_connect (self->subject, "query-tooltip", G_CALLBACK (on_subject_tooltip), NULL);
+  g_signal_connect (self->subject, "query-tooltip", G_CALLBACK (on_subject_tooltip), NULL);
 }

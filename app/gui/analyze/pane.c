@@ -46,7 +46,8 @@ void
 cal_pane_focus (CalPane *self)
 {
   wake (self);
-  if (gtk_widget_get_mapped (self->main)) gtk_widget_grab_focus (self->main);
+  if (gtk_widget_get_mapped (self->main))
+    gtk_widget_grab_focus (self->main);
 }
 
 GtkWidget *

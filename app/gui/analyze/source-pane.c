@@ -222,8 +222,11 @@ show (gpointer data, gpointer owner)
 
   if (job->is_outdated)
     return;
-  self->has_source = fill_half (&self->source, job->source);
   self->has_code = job->function >= CAL_N_PLACEHOLDERS && fill_half (&self->code, job->code);
+  /* Line numbers without their text are worth the room only if there is nothing else. */
+  self->has_source = job->source
+                     && (job->source->text->len >= job->source->rows->len || !self->has_code)
+                     && fill_half (&self->source, job->source);
   show_halves (pane);
   show_files (self, job, pane->analysis->run->names);
   show_notes (pane, job);

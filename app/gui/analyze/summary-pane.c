@@ -67,7 +67,8 @@ name_callers (CalTable *paths)
 
   for (guint row = 0; row < paths->n_rows; row++)
     if (paths->parents[row] == CAL_NONE)
-      cal_table_cell (paths, row, callers)->text = cal_table_take (paths, spell_callers (paths, row));
+      cal_table_cell (paths, row, callers)->text
+          = cal_table_take (paths, spell_callers (paths, row));
   return paths;
 }
 

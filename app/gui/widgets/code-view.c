@@ -4,6 +4,8 @@
 #include "widgets/support.h"
 
 #define ROWS_AT_ONCE 1000
+#define STEADY_FRAMES 3
+#define MOST_FRAMES 120
 
 struct _CalCodeView {
   GtkSourceView parent;
@@ -13,10 +15,11 @@ struct _CalCodeView {
   GMenuModel *menu;
   CalCodeText *code;
   guint n_loaded; /* rows in the buffer */
-  guint loader, scroller;
+  guint loader, steerer;
+  guint frames_left, frames_steady;
   guint row;
- gboolean is_fresh; /* the text is new, and has not been scrolled yet */
- gboolean is_quiet; /* the cursor is being moved, and not by the user */
+  gboolean is_fresh; /* the text is new, and has not been scrolled yet */
+  gboolean is_quiet; /* the cursor is being moved, and not by the user */
 };
 
 G_DEFINE_FINAL_TYPE (CalCodeView, cal_code_view, GTK_SOURCE_TYPE_VIEW)
@@ -69,25 +72,69 @@ centre_cursor (CalCodeView *self)
   gtk_text_view_scroll_to_mark (GTK_TEXT_VIEW (self), cursor, 0, TRUE, 1, 0.5);
 }
 
-/* Runs once the view has its size, which a scroll to the middle depends on. */
-static gboolean
-scroll_to_cursor (gpointer data)
+/* How many rows the current one is below the middle of the view, and how many fit either side. */
+static int
+distance_from_middle (CalCodeView *self, int *half)
 {
-  CalCodeView *self = data;
-  GtkTextView *view = GTK_TEXT_VIEW (self);
   GdkRectangle visible;
-  GtkTextIter top;
+  GtkTextIter middle;
 
-  self->scroller = 0;
-  gtk_text_view_get_visible_rect (view, &visible);
-  gtk_text_view_get_line_at_y (view, &top, visible.y, NULL);
+  gtk_text_view_get_visible_rect (GTK_TEXT_VIEW (self), &visible);
+  gtk_text_view_get_line_at_y (GTK_TEXT_VIEW (self), &middle, visible.y + visible.height / 2, NULL);
+  *half = visible.height / cal_widget_line_height (self) / 2;
+  return (int)self->row - gtk_text_iter_get_line (&middle);
+}
 
-  /* Lines that are not laid out yet have no height, so this counts rows and not pixels. */
-  guint first = gtk_text_iter_get_line (&top);
-  if (self->is_fresh || self->row < first || self->row >= first + visible.height / cal_widget_line_height (self))
+/* A text view lays its lines out bit by bit, and a scroll made meanwhile can land anywhere. So this
+ * scrolls at each frame, until the row has stayed in place for a few. */
+static gboolean
+steer (GtkWidget *widget, GdkFrameClock *clock, gpointer data)
+{
+  CalCodeView *self = CAL_CODE_VIEW (widget);
+  int half, distance = abs (distance_from_middle (self, &half));
+  gboolean is_near_end = (int)self->row < half || self->row + half >= self->n_loaded;
+
+  if (self->row >= self->n_loaded || --self->frames_left == 0
+      || self->frames_steady == STEADY_FRAMES) {
+    self->steerer = 0;
+    return G_SOURCE_REMOVE;
+  }
+  if (half > 0 && distance <= (is_near_end ? half : 1)) {
+    self->frames_steady++;
+  } else {
+    self->frames_steady = 0;
     centre_cursor (self);
- self->is_fresh = FALSE;
-  return G_SOURCE_REMOVE;
+  }
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+scroll_to_row (CalCodeView *self)
+{
+  int half, distance = distance_from_middle (self, &half);
+
+  if (!self->is_fresh && ABS (distance) < half)
+    return;
+  self->is_fresh = FALSE;
+  self->frames_steady = 0;
+  self->frames_left = MOST_FRAMES;
+  if (!self->steerer)
+    self->steerer = gtk_widget_add_tick_callback (GTK_WIDGET (self), steer, NULL, NULL);
+}
+
+static void
+stop_steering (CalCodeView *self)
+{
+  if (self->steerer)
+    gtk_widget_remove_tick_callback (GTK_WIDGET (self), self->steerer);
+  self->steerer = 0;
+}
+
+static gboolean
+scroll_event (GtkWidget *widget, GdkEventScroll *event)
+{
+  stop_steering (CAL_CODE_VIEW (widget));
+  return FALSE;
 }
 
 static void
@@ -104,8 +151,7 @@ place_cursor (CalCodeView *self)
     gtk_text_buffer_place_cursor (self->buffer, &iter);
     self->is_quiet = FALSE;
   }
-  if (!self->scroller)
-    self->scroller = g_idle_add_full (GDK_PRIORITY_REDRAW + 1, scroll_to_cursor, self, NULL);
+  scroll_to_row (self);
 }
 
 void
@@ -196,7 +242,7 @@ cal_code_view_set_code (CalCodeView *self, CalCodeText *code)
   g_clear_handle_id (&self->loader, g_source_remove);
   set_row (self, CAL_NONE);
   self->n_loaded = 0;
- self->is_fresh = TRUE;
+  self->is_fresh = TRUE;
   self->is_quiet = TRUE;
   gtk_text_buffer_set_text (self->buffer, "", 0);
   if (load_more (self))
@@ -215,6 +261,7 @@ on_cursor_moved (CalCodeView *self)
 
   guint row = gtk_text_iter_get_line (&iter);
   if (row != self->row && row < self->code->rows->len) {
+    stop_steering (self);
     set_row (self, row);
     g_signal_emit (self, row_chosen, 0);
   }
@@ -336,7 +383,7 @@ constructed (GObject *object)
   g_object_set (self->buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
   self->remark = gtk_text_buffer_create_tag (self->buffer, NULL, "foreground", "#8a8a8a", NULL);
   self->nudge = gtk_text_buffer_create_tag (self->buffer, NULL, "rise", 0, NULL);
- self->gutter = g_object_new (CAL_TYPE_CODE_GUTTER, NULL);
+  self->gutter = g_object_new (CAL_TYPE_CODE_GUTTER, NULL);
   gtk_source_gutter_insert (
       gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self), GTK_TEXT_WINDOW_LEFT),
       GTK_SOURCE_GUTTER_RENDERER (self->gutter), 0);
@@ -352,7 +399,7 @@ dispose (GObject *object)
   if (self->gutter)
     cal_code_gutter_set_code (g_steal_pointer (&self->gutter), NULL);
   g_clear_handle_id (&self->loader, g_source_remove);
-  g_clear_handle_id (&self->scroller, g_source_remove);
+  stop_steering (self);
   g_clear_pointer (&self->code, cal_code_text_unref);
   g_clear_object (&self->menu);
   G_OBJECT_CLASS (cal_code_view_parent_class)->dispose (object);
@@ -365,6 +412,7 @@ cal_code_view_class_init (CalCodeViewClass *class)
   G_OBJECT_CLASS (class)->dispose = dispose;
   GTK_WIDGET_CLASS (class)->style_updated = style_updated;
   GTK_WIDGET_CLASS (class)->button_press_event = button_press_event;
+  GTK_WIDGET_CLASS (class)->scroll_event = scroll_event;
   GTK_TEXT_VIEW_CLASS (class)->draw_layer = draw_layer;
   row_chosen = g_signal_new ("row-chosen", CAL_TYPE_CODE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                              NULL, G_TYPE_NONE, 0);

@@ -51,8 +51,8 @@ lay_out (CalCanvas *canvas)
   int n_rows = painter->flame ? cal_flame_n_rows (painter->flame) : 0;
 
   if (below < painter->row_height)
- below = 0;
- self->viewport_height = gtk_widget_get_allocated_height (GTK_WIDGET (self));
+    below = 0;
+  self->viewport_height = gtk_widget_get_allocated_height (GTK_WIDGET (self));
   painter->width = gtk_widget_get_allocated_width (GTK_WIDGET (self));
   painter->row_height = cal_canvas_line_height (self) + 3;
   painter->digit_width = cal_canvas_digit_width (self);

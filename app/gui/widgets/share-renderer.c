@@ -62,7 +62,7 @@ cal_share_renderer_set (CalShareRenderer *self, CalUnit unit, gint64 value, gint
     g_string_append (text, share);
     self->share = MIN (fabs ((double)value / whole), 1);
   }
-  
+
   g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
   pango_attr_list_insert (attributes, pango_attr_font_features_new ("tnum"));
   if (value == 0 || value == CAL_ABSENT)

@@ -155,10 +155,12 @@ cal_tooltip_set_name (GtkTooltip *tooltip, const char *text, const char *detail)
 {
   gboolean is_long = g_utf8_strlen (text, -1) > LONGEST_TOOLTIP;
   g_autofree char *start = is_long ? g_utf8_substring (text, 0, LONGEST_TOOLTIP) : g_strdup (text);
-  g_autofree char *all = g_markup_printf_escaped ("<small>%s%s</small>%s<small><b>%s</b></small>", start, is_long ? "…" : "", detail ? "\n" : "", detail ? detail : "");
-  GtkWidget *label
-      = g_object_new (GTK_TYPE_LABEL, "label", all, "use-markup", TRUE, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                      "max-width-chars", 60, "xalign", 0.0, "visible", TRUE, NULL);
+  g_autofree char *all
+      = g_markup_printf_escaped ("<small>%s%s</small>%s<small><b>%s</b></small>", start,
+                                 is_long ? "…" : "", detail ? "\n" : "", detail ? detail : "");
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", all, "use-markup", TRUE, "wrap", TRUE,
+                                   "wrap-mode", PANGO_WRAP_WORD_CHAR, "max-width-chars", 60,
+                                   "xalign", 0.0, "visible", TRUE, NULL);
 
   gtk_tooltip_set_custom (tooltip, label);
 }

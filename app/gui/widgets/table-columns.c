@@ -96,8 +96,11 @@ fill_text (GtkTreeViewColumn *view_column, GtkCellRenderer *cell, GtkTreeModel *
 
     g_object_set (cell, "style", is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, "weight",
                   is_match ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL, NULL);
- /* What tells one scoped name from another is at its end. */
- g_object_set (cell, "ellipsize", !style->full_names && strstr (text, "::") ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_END, NULL);
+    /* What tells one scoped name from another is at its end. */
+    g_object_set (cell, "ellipsize",
+                  !style->full_names && strstr (text, "::") ? PANGO_ELLIPSIZE_START
+                                                            : PANGO_ELLIPSIZE_END,
+                  NULL);
   }
 }
 
@@ -132,8 +135,7 @@ renderer_new (const CalColumn *column)
   if (!cal_column_is_text (column))
     g_object_set (cell, "xalign", 1.0, NULL);
   else
-    g_object_set (
-        cell, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    g_object_set (cell, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   return cell;
 }
 
@@ -196,15 +198,17 @@ cal_table_columns_cuts (GtkTreeViewColumn *column, CalRow row, const CalTableSty
 {
   guint index = cal_table_columns_index (column);
 
-  if (!cal_column_is_text (&row.table->columns[index]) || cal_table_is_absent (row.table, row.row, index))
+  if (!cal_column_is_text (&row.table->columns[index])
+      || cal_table_is_absent (row.table, row.row, index))
     return FALSE;
 
   g_autofree char *text = cell_text (row, index, style);
-  int width = g_utf8_strlen (text, -1) * cal_widget_digit_width (gtk_tree_view_column_get_tree_view (column));
+  int width = g_utf8_strlen (text, -1)
+              * cal_widget_digit_width (gtk_tree_view_column_get_tree_view (column));
 
   /* In a tree, the indentation takes an unknown part of the room. */
   return row.table->parents || width > gtk_tree_view_column_get_width (column) - 2 * CELL_PADDING
-    || !g_str_equal (text, cal_table_cell (row.table, row.row, index)->text);
+         || !g_str_equal (text, cal_table_cell (row.table, row.row, index)->text);
 }
 
 void

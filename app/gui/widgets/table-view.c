@@ -325,7 +325,8 @@ cal_table_view_select (CalTableView *self, CalKey key)
 void
 cal_table_view_deselect_unless (CalTableView *self, CalKey key)
 {
- if (self->key != key) cal_table_view_select (self, 0);
+  if (self->key != key)
+    cal_table_view_select (self, 0);
 }
 
 static gboolean
@@ -554,7 +555,8 @@ grab_focus (GtkWidget *widget)
 {
   GtkWidget *tree = GTK_WIDGET (CAL_TABLE_VIEW (widget)->tree);
 
- if (gtk_widget_get_mapped (tree)) gtk_widget_grab_focus (tree);
+  if (gtk_widget_get_mapped (tree))
+    gtk_widget_grab_focus (tree);
 }
 
 static void
@@ -583,7 +585,7 @@ cal_table_view_init (CalTableView *self)
   gtk_container_add (GTK_CONTAINER (self->stack), self->empty);
   gtk_container_add (GTK_CONTAINER (self), GTK_WIDGET (self->stack));
   gtk_widget_show_all (GTK_WIDGET (self));
- gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->scroller));
+  gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->scroller));
   cal_widget_add_class (GTK_WIDGET (self->tree), "figures");
   gtk_tree_selection_set_mode (self->selection, GTK_SELECTION_MULTIPLE);
   cal_widget_add_actions (self, "table", actions, G_N_ELEMENTS (actions), self);

@@ -1,0 +1,120 @@
+"""How quickly the Analyze view opens, filters, sorts and draws, and how it starts beside Hotspot."""
+
+import contextlib
+import importlib
+import math
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from bench.harness import heading, measure, median, python_workload, show
+from support import BUILD, Workspace, new_workspace
+
+TRIES = 3
+TICK = 0.02
+QUIET = 1.5
+
+
+def samples_in(workspace: Workspace, project: str) -> int:
+    return int(workspace.query("SELECT samples FROM quality", project)[0]["samples"])
+
+
+def drive(
+    workspace: Workspace, env: dict[str, str], project: str
+) -> tuple[dict[str, float], float]:
+    """The milliseconds of each step, and the peak memory in MB."""
+    with tempfile.NamedTemporaryFile("w+", dir=workspace.path) as output:
+        Path(output.name).chmod(0o666)
+        timing = measure(
+            workspace, "sh", "-c", 'exec drive-analyze "$0" >"$1"', project, output.name, env=env
+        )
+        steps: dict[str, float] = {}
+        for name, value in (line.split("\t") for line in output):
+            steps[name] = max(float(value), steps.get(name, 0))
+    return steps, timing.peak_bytes / 1e6
+
+
+def show_view(
+    workspace: Workspace, env: dict[str, str], project: str, opening: int, step: int, memory: int
+) -> None:
+    tries = [drive(workspace, env, project) for _ in range(TRIES)]
+    steps = {name: median(each[name] for each, _ in tries) for name in tries[0][0]}
+    stall = max((name for name in steps if name.startswith("stall")), key=lambda name: steps[name])
+
+    show("first usable view", steps["open"], "ms", at_most=opening)
+    for name, value in steps.items():
+        if name.startswith(("filter", "sort", "pane")):
+            show(name, value, "ms", at_most=None if name.startswith("pane") else step)
+    show("flame graph redraw", steps["redraw"], "ms", at_most=16)
+    show(f"worst main-loop {stall}", steps[stall], "ms", at_most=50)
+    show("peak memory", median(peak for _, peak in tries), "MB", at_most=memory)
+
+
+def runnable_threads(pid: int) -> int:
+    """Of a process and its descendants."""
+    count = 0
+    with contextlib.suppress(OSError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            count += (task / "stat").read_text().rpartition(") ")[2][0] in "RD"
+            count += sum(runnable_threads(int(c)) for c in (task / "children").read_text().split())
+    return count
+
+
+def launch_time(workspace: Workspace, env: dict[str, str], *argv: str) -> float:
+    """Seconds until a viewer has done all its work: the end of its last busy 60 ms.
+
+    This asks nothing of the viewer, so it treats both alike.
+    """
+    started = finished = time.monotonic()
+    busy_ticks = 0
+    with workspace.start(*argv, env=env, stderr=subprocess.DEVNULL) as viewer:
+        while time.monotonic() - finished < QUIET:
+            busy_ticks = busy_ticks + 1 if runnable_threads(viewer.pid) else 0
+            if busy_ticks >= 3:
+                finished = time.monotonic()
+            time.sleep(TICK)
+        assert viewer.poll() is None, f"{argv[0]} ended"
+        viewer.terminate()
+    return finished - started
+
+
+def show_launch(workspace: Workspace, env: dict[str, str], workload: list[str]) -> None:
+    ours = median(launch_time(workspace, env, "caliper-gui", "small.caliper") for _ in range(TRIES))
+    workspace.run(
+        *"perf record -e cpu-clock -c 250000 --call-graph dwarf -o perf.data".split(), *workload
+    )
+    theirs = median(launch_time(workspace, env, "hotspot", "perf.data") for _ in range(TRIES))
+    show("launch to usable view", ours, "s", peer=("Hotspot", theirs), at_most=theirs / 3)
+
+
+def record(workspace: Workspace, project: str, period: str, rounds: int) -> int:
+    """Measures CPython, and returns the number of samples."""
+    workspace.caliper("scgprof", "-d", project, "-s", period, *python_workload(workspace, rounds))
+    return samples_in(workspace, project)
+
+
+def main() -> None:
+    # The window tests' helpers have no type annotations, so they are kept from the type checker.
+    desktop = importlib.import_module("gui.desktop").Desktop((1920, 1080))
+    with desktop, new_workspace() as workspace:
+        for program in ("drive-analyze", "generate-run"):
+            shutil.copy(BUILD / "tests/bench" / program, workspace.installed)
+        env = {**desktop.env, **workspace.env, "G_DEBUG": "", "NO_AT_BRIDGE": "1"}
+
+        per_round = record(workspace, "trial.caliper", "250us", 2) / 2
+        rounds = max(round(10_000 / per_round), 1)
+        heading(
+            f"Analyze: CPython, {record(workspace, 'small.caliper', '250us', rounds):,} samples"
+        )
+        show_launch(workspace, env, python_workload(workspace, rounds))
+
+        per_round = record(workspace, "trial.caliper", "50us", 2) / 2
+        count = record(workspace, "real.caliper", "50us", math.ceil(1_050_000 / per_round))
+        heading(f"Analyze: CPython, {count:,} samples")
+        show_view(workspace, env, "real.caliper", opening=500, step=100, memory=200)
+
+        workspace.run("generate-run", "large.caliper", 10_000_000, 100_000, 2000)
+        heading("Analyze: generated, 10,000,000 samples, 100,000 functions, 2,000 threads")
+        show_view(workspace, env, "large.caliper", opening=2000, step=500, memory=1000)
