@@ -108,3 +108,21 @@ cal_address_space_find (CalAddressSpace *self, guint64 address)
   }
   return mapping;
 }
+
+gboolean
+cal_address_space_find_data (CalAddressSpace *self, guint64 address, CalFrame *place)
+{
+  guint above = search (self, address);
+
+  /* A file's segments lie together, so its code is the nearest on one side or the other. */
+  for (guint i = MAX (above, 1) - 1; i <= above && i < self->mappings->len; i++) {
+    const CalMapping *code
+        = cal_address_space_find (self, CAL_AT (self->mappings, CalMapping, i)->start);
+
+    if (code && code->cfi && cal_cfi_spans (code->cfi, address - code->bias)) {
+      *place = (CalFrame){ address - code->bias, code->module };
+      return TRUE;
+    }
+  }
+  return FALSE;
+}

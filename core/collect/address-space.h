@@ -26,3 +26,7 @@ void cal_address_space_map (CalAddressSpace *self, guint64 start, guint64 size, 
 
 /* NULL if no code is there. The mapping is good until the next change. */
 const CalMapping *cal_address_space_find (CalAddressSpace *self, guint64 address);
+
+/* Whether ADDRESS is among the segments of a program or library, .bss included. If so, gives its
+ * module and its address in the ELF file. */
+gboolean cal_address_space_find_data (CalAddressSpace *self, guint64 address, CalFrame *place);

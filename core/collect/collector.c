@@ -77,6 +77,7 @@ collector_clear (Collector *self)
   setrlimit (RLIMIT_NOFILE, &self->old_files);
   cal_stack_builder_free (recording->stacks);
   cal_tracker_free (recording->tracker);
+  cal_globals_free (recording->globals);
   cal_images_free (recording->images);
   cal_run_unref (recording->run);
   close (recording->epoll);
@@ -134,6 +135,7 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
   recording->pid = self->launch.pid;
   recording->run = cal_run_new ();
   recording->images = cal_images_new (recording->run);
+  recording->globals = cal_globals_new (recording->run);
   recording->tracker = cal_tracker_new (recording->run, recording->images);
   recording->stacks = cal_stack_builder_new (recording->run);
   self->inbox = g_string_new (NULL);

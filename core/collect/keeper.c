@@ -31,10 +31,11 @@ struct CalKeeper {
 
   /* How much of the run has been copied out, and the copies that the namer has yet to get. */
   guint n_modules, n_frames, n_samples;
-  GArray *modules; /* NewModule */
-  GArray *frames;  /* CalFrame */
-  GArray *weights; /* Weight, for each frame */
-  GArray *weighed; /* CalId: the frames that have any */
+  GArray *modules;   /* NewModule */
+  GArray *frames;    /* CalFrame */
+  GArray *weights;   /* Weight, for each frame */
+  GArray *weighed;   /* CalId: the frames that have any */
+  GArray *questions; /* CalGlobalQuestion */
 };
 
 static void
@@ -78,11 +79,30 @@ copy_news (CalKeeper *self, gboolean for_commit)
                        run->frames->len - self->n_frames);
   self->n_frames = run->frames->len;
   weigh_samples (self, run);
+  cal_globals_take_questions (recording->globals, self->questions);
 
   if (for_commit) {
     cal_run_writer_take (self->writer, run);
     self->n_samples = 0;
   }
+}
+
+static void
+name_globals (CalKeeper *self)
+{
+  if (self->questions->len == 0)
+    return;
+  for (guint i = 0; i < self->questions->len; i++) {
+    CalGlobalQuestion *question = CAL_AT (self->questions, CalGlobalQuestion, i);
+
+    question->variable = cal_namer_find_variable (self->namer, question->place, &question->offset);
+  }
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->recording->lock);
+
+  for (guint i = 0; i < self->questions->len; i++)
+    cal_globals_answer (self->recording->globals, CAL_AT (self->questions, CalGlobalQuestion, i));
+  g_array_set_size (self->questions, 0);
 }
 
 static void
@@ -95,6 +115,7 @@ name_news (CalKeeper *self)
                           fresh->origin.fd < 0 ? -1 : fcntl (fresh->origin.fd, F_DUPFD_CLOEXEC, 0),
                           fresh->origin.pid);
   }
+  name_globals (self);
   cal_namer_name_frames (self->namer, (const CalFrame *)self->frames->data, self->frames->len);
   for (guint i = 0; i < self->weighed->len; i++) {
     CalId frame = g_array_index (self->weighed, CalId, i);
@@ -153,6 +174,7 @@ cal_keeper_start (CalRecording *recording, CalRunWriter *writer)
   self->frames = g_array_new (FALSE, FALSE, sizeof (CalFrame));
   self->weights = g_array_new (FALSE, TRUE, sizeof (Weight));
   self->weighed = g_array_new (FALSE, FALSE, sizeof (CalId));
+  self->questions = g_array_new (FALSE, FALSE, sizeof (CalGlobalQuestion));
   self->stop = g_async_queue_new ();
 
   /* With no thread to spare, everything is done at the end. */
@@ -168,8 +190,11 @@ cal_keeper_finish (CalKeeper *self, GError **error)
   g_async_queue_push (self->stop, self);
   g_clear_pointer (&self->thread, g_thread_join);
 
-  copy_news (self, FALSE);
-  name_news (self);
+  /* The first round can add samples, for the second to weigh. */
+  for (guint round = 0; round < 2; round++) {
+    copy_news (self, FALSE);
+    name_news (self);
+  }
   cal_namer_snapshot_code (self->namer);
   cal_namer_diagnose (self->namer, run->diagnostics);
   run->info->status = CAL_RUN_COMPLETE;
@@ -185,6 +210,7 @@ cal_keeper_finish (CalKeeper *self, GError **error)
   g_array_unref (self->frames);
   g_array_unref (self->weights);
   g_array_unref (self->weighed);
+  g_array_unref (self->questions);
   g_free (self);
   return stored;
 }

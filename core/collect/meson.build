@@ -5,6 +5,7 @@ core_sources += files(
   'cpu-clock-diagnostics.c',
   'cpu-clock.c',
   'family.c',
+  'globals.c',
   'images.c',
   'keeper.c',
   'launch.c',

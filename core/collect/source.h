@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/globals.h"
 #include "collect/proc.h"
 #include "collect/spec.h"
 #include "collect/stack-builder.h"
@@ -16,6 +17,7 @@ typedef struct {
   GMutex lock; /* guards all that follows, the run's names apart */
   CalRun *run;
   CalImages *images;
+  CalGlobals *globals;
   CalTracker *tracker;
   CalStackBuilder *stacks;
 } CalRecording;

@@ -56,6 +56,7 @@ cal_image_free (CalImage *self)
 {
   g_clear_pointer (&self->debug, cal_debug_info_free);
   g_clear_pointer (&self->eh_frame, cal_eh_frame_free);
+  g_clear_pointer (&self->variables, cal_symbol_table_free);
   cal_imports_free (self->imports);
   cal_symbol_table_free (self->symbols);
   g_clear_pointer (&self->separate, cal_elf_file_free);
@@ -131,6 +132,18 @@ cal_image_name_piece (const CalImage *self, const CalPiece *piece)
   g_autofree char *name = cal_demangle (piece->symbol);
 
   return piece->is_stub ? g_strconcat (name, "@plt", NULL) : g_steal_pointer (&name);
+}
+
+const CalSymbol *
+cal_image_find_variable (CalImage *self, guint64 address)
+{
+  if (!self->variables) {
+    self->variables = cal_symbol_table_new ();
+    if (!cal_symbol_table_add_elf_data (self->variables, self->separate, ".symtab")
+        && !cal_symbol_table_add_elf_data (self->variables, self->binary, ".symtab"))
+      cal_symbol_table_add_elf_data (self->variables, self->binary, ".dynsym");
+  }
+  return cal_symbol_table_find (self->variables, address);
 }
 
 gboolean

@@ -16,6 +16,7 @@ typedef struct {
 
   CalElfFile *separate, *mini;
   CalSymbolTable *symbols;
+  CalSymbolTable *variables; /* made on first use */
   CalEhFrame *eh_frame;
 } CalImage;
 
@@ -36,6 +37,9 @@ CalPiece cal_image_find_piece (CalImage *self, guint64 address);
 
 /* "memcpy@plt", or "cc1+0x8a1230..0x8a1480" if it has no symbol. */
 char *cal_image_name_piece (const CalImage *self, const CalPiece *piece);
+
+/* The variable that covers ADDRESS, or NULL. */
+const CalSymbol *cal_image_find_variable (CalImage *self, guint64 address);
 
 /* Whether ADDRESS is the last byte of a call to the part that was split off function NAME. */
 gboolean cal_image_calls_part_of (CalImage *self, guint64 address, const char *name);

@@ -63,6 +63,7 @@ struct CalNamer {
 
   CalKernelSymbols *kernel; /* made on first use */
   GHashTable *jit_maps;     /* pid to CalJitMap */
+  GHashTable *variables;    /* CalSymbol to its name */
   GArray *chain;            /* CalDebugLine; scratch space */
 };
 

@@ -35,6 +35,7 @@ cal_namer_new (CalNames *names, gboolean keep_source)
   self->source_budget = CAL_MAX_SOURCES_SIZE;
   self->code_budget = CAL_MAX_CODE_SIZE;
   self->jit_maps = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)cal_jit_map_free);
+  self->variables = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->chain = g_array_new (FALSE, FALSE, sizeof (CalDebugLine));
   cal_namer_add_module (self, CAL_NO_MODULE, &(CalModule){ CAL_MODULE_PLACEHOLDER }, -1, 0);
   cal_namer_add_module (self, CAL_KERNEL_MODULE, &(CalModule){ CAL_MODULE_KERNEL }, -1, 0);
@@ -52,6 +53,7 @@ cal_namer_free (CalNamer *self)
   cal_index_map_clear (&self->debug_ids);
   g_clear_pointer (&self->kernel, cal_kernel_symbols_free);
   g_hash_table_unref (self->jit_maps);
+  g_hash_table_unref (self->variables);
   g_array_unref (self->chain);
   g_free (self);
 }
@@ -315,6 +317,31 @@ cal_namer_name_frames (CalNamer *self, const CalFrame *frames, guint n_frames)
     g_array_append_val (self->names->frame_locations, location);
   }
   cal_namer_end_batch (self);
+}
+
+static char *
+name_variable (const char *symbol)
+{
+  char *name = cal_demangle (symbol), *dot = strrchr (name, '.');
+
+  /* GCC numbers the static variables of C functions: "count.0". */
+  if (dot && dot > name && dot[1 + strspn (dot + 1, "0123456789")] == '\0')
+    *dot = '\0';
+  return name;
+}
+
+const char *
+cal_namer_find_variable (CalNamer *self, CalFrame place, guint64 *offset)
+{
+  CalImage *image = cal_namer_image (self, place.module);
+  const CalSymbol *symbol = image ? cal_image_find_variable (image, place.address) : NULL;
+
+  if (!symbol)
+    return NULL;
+  if (!g_hash_table_contains (self->variables, symbol))
+    g_hash_table_insert (self->variables, (gpointer)symbol, name_variable (symbol->name));
+  *offset = place.address - symbol->start;
+  return g_hash_table_lookup (self->variables, symbol);
 }
 
 void

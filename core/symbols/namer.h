@@ -21,6 +21,10 @@ void cal_namer_add_module (CalNamer *self, CalId id, const CalModule *module, in
  * source files that they are the first to name. Every frame gets a name of some kind. */
 void cal_namer_name_frames (CalNamer *self, const CalFrame *frames, guint n_frames);
 
+/* The name of the variable that covers PLACE, and how far into it that is; or NULL. The name lives
+ * as long as the namer. */
+const char *cal_namer_find_variable (CalNamer *self, CalFrame place, guint64 *offset);
+
 /* Adds to the weight of samples that ended in a named frame, and of those that passed through it
  * or ended there. These decide which code is hot, and which missing symbols matter. */
 void cal_namer_add_weight (CalNamer *self, CalId frame, gint64 self_weight, gint64 total_weight);

@@ -60,8 +60,16 @@ is_code (CalElfFile *file, const GElf_Sym *symbol, const char *name)
          && symbol->st_value - section.sh_addr < section.sh_size;
 }
 
-gboolean
-cal_symbol_table_add_elf (CalSymbolTable *self, CalElfFile *file, const char *name)
+static gboolean
+is_variable (CalElfFile *file, const GElf_Sym *symbol, const char *name)
+{
+  return GELF_ST_TYPE (symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF
+         && symbol->st_shndx != SHN_ABS && *name;
+}
+
+static gboolean
+add_section (CalSymbolTable *self, CalElfFile *file, const char *name,
+             gboolean (*is_wanted) (CalElfFile *, const GElf_Sym *, const char *))
 {
   GElf_Shdr header;
   Elf_Scn *section = file ? cal_elf_file_find_section (file, name, &header) : NULL;
@@ -75,12 +83,24 @@ cal_symbol_table_add_elf (CalSymbolTable *self, CalElfFile *file, const char *na
   for (int i = 1; gelf_getsym (symbols, i, &symbol); i++) {
     const char *text = (const char *)texts->d_buf + MIN (symbol.st_name, texts->d_size - 1);
 
-    if (symbol.st_name < texts->d_size && is_code (file, &symbol, text))
+    if (symbol.st_name < texts->d_size && is_wanted (file, &symbol, text))
       cal_symbol_table_add (self,
                             (CalSymbol){ symbol.st_value, symbol.st_value + symbol.st_size, text },
                             GELF_ST_BIND (symbol.st_info));
   }
   return TRUE;
+}
+
+gboolean
+cal_symbol_table_add_elf (CalSymbolTable *self, CalElfFile *file, const char *name)
+{
+  return add_section (self, file, name, is_code);
+}
+
+gboolean
+cal_symbol_table_add_elf_data (CalSymbolTable *self, CalElfFile *file, const char *name)
+{
+  return add_section (self, file, name, is_variable);
 }
 
 static gsize

@@ -22,6 +22,9 @@ void cal_symbol_table_add (CalSymbolTable *self, CalSymbol symbol, guint binding
 /* Adds the code symbols of section NAME, and says if there is one. FILE may be NULL. */
 gboolean cal_symbol_table_add_elf (CalSymbolTable *self, CalElfFile *file, const char *name);
 
+/* The same for the symbols of variables. */
+gboolean cal_symbol_table_add_elf_data (CalSymbolTable *self, CalElfFile *file, const char *name);
+
 /* The symbol whose size covers ADDRESS, or NULL. */
 const CalSymbol *cal_symbol_table_find (CalSymbolTable *self, guint64 address);
 

@@ -21,6 +21,7 @@ struct CalCfi {
   Elf *elf;
   gboolean is_foreign; /* for another architecture */
   guint64 bare_entry;  /* an entry point that no table covers, or 0 */
+  guint64 start, end;  /* of all the segments */
   GArray *segments;    /* GElf_Phdr: the executable ones */
   GArray *stubs;       /* GElf_Shdr: the procedure linkage tables */
   Dwarf_CFI *eh_frame;
@@ -73,9 +74,15 @@ read_layout (CalCfi *self)
   GElf_Shdr header;
   size_t names;
 
-  for (int i = 0; gelf_getphdr (self->elf, i, &segment); i++)
-    if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+  for (int i = 0; gelf_getphdr (self->elf, i, &segment); i++) {
+    if (segment.p_type != PT_LOAD)
+      continue;
+    if (self->end == 0)
+      self->start = segment.p_vaddr;
+    self->end = segment.p_vaddr + segment.p_memsz;
+    if (segment.p_flags & PF_X)
       g_array_append_val (self->segments, segment);
+  }
 
   if (elf_getshdrstrndx (self->elf, &names) != 0)
     return;
@@ -164,6 +171,12 @@ cal_cfi_build_id (CalCfi *self)
   for (ssize_t i = 0; i < size; i++)
     g_string_append_printf (text, "%02x", ((const guint8 *)bytes)[i]);
   return g_string_free (text, FALSE);
+}
+
+gboolean
+cal_cfi_spans (const CalCfi *self, guint64 address)
+{
+  return address >= self->start && address < self->end;
 }
 
 guint64

@@ -17,6 +17,9 @@ char *cal_cfi_build_id (CalCfi *self);
 /* The ELF address of the start of an executable mapping of SIZE bytes from file offset OFFSET. */
 guint64 cal_cfi_mapping_address (CalCfi *self, guint64 offset, guint64 size);
 
+/* Whether an ELF address lies between the start of the first segment and the end of the last. */
+gboolean cal_cfi_spans (const CalCfi *self, guint64 address);
+
 /* The rule at an ELF address; never NULL. It lives as long as SELF. This takes microseconds, so
  * keep the result. */
 const CalRule *cal_cfi_find_rule (CalCfi *self, guint64 address);

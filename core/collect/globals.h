@@ -1,0 +1,37 @@
+#pragma once
+
+#include "collect/address-space.h"
+
+/* Names the global variables that sources come across. A source only asks, which reads no symbols;
+ * the keeper answers a little later. Use these with the run's lock held. */
+typedef struct CalGlobals CalGlobals;
+
+CalGlobals *cal_globals_new (CalRun *run);
+void cal_globals_free (CalGlobals *self);
+
+/* These two return FALSE, and do nothing, unless ADDRESS is in the static data of a program or
+ * library of SPACE, which may be NULL. */
+
+/* Has OBJECT renamed "queue_lock" or "queue+0x10", or "libfoo.so+0x4010" if no symbol is there. */
+gboolean cal_globals_name_object (CalGlobals *self, CalId object, CalAddressSpace *space,
+                                  guint64 address);
+
+/* Has SAMPLE added to the run, with the variable at ADDRESS for its subject. */
+gboolean cal_globals_add_sample (CalGlobals *self, CalSample sample, CalAddressSpace *space,
+                                 guint64 address);
+
+/* For the keeper. */
+
+typedef struct {
+  CalFrame place;
+  CalId object; /* to rename; or CAL_NONE, to add the sample */
+  CalSample sample;
+
+  /* The answer. */
+  const char *variable; /* or NULL */
+  guint64 offset;
+} CalGlobalQuestion;
+
+/* Moves the open questions to the end of QUESTIONS. */
+void cal_globals_take_questions (CalGlobals *self, GArray *questions);
+void cal_globals_answer (CalGlobals *self, const CalGlobalQuestion *question);
