@@ -84,6 +84,10 @@ open_queues (CalPmuStream *self, CalPmuEvent *event, int pid)
 {
   CalPmuRequest *request = &event->request;
 
+  if (request->ring_size == 0) {
+    event->queues[event->n_queues++] = (Queue){ event, cal_pmu_open (&request->attr, pid, -1) };
+    return event->queues->fd < 0 ? errno : 0;
+  }
   request->attr.wakeup_watermark = request->urgent ? 1 : request->ring_size / 4;
   while (event->n_queues < self->cpus->len) {
     int cpu = g_array_index (self->cpus, int, event->n_queues);
@@ -116,7 +120,8 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
   attr->clockid = CLOCK_MONOTONIC;
   attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr->read_format = CAL_PMU_FORMAT_LOST;
-  event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
+  if (request->ring_size > 0)
+    event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
 
   int failure = open_queues (self, event, pid);
   if (failure == EINVAL) {
@@ -131,6 +136,12 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
   }
   g_ptr_array_add (self->events, event);
   return event;
+}
+
+void
+cal_pmu_stream_close (CalPmuStream *self, CalPmuEvent *event)
+{
+  g_ptr_array_remove (self->events, event);
 }
 
 /* Decodes the queue's oldest record, and tells whether it is due. */
@@ -155,6 +166,8 @@ drain_until (CalPmuStream *self, guint64 cutoff)
   for (guint i = 0; i < self->events->len; i++) {
     CalPmuEvent *event = self->events->pdata[i];
 
+    if (event->request.ring_size == 0)
+      continue;
     for (Queue *queue = event->queues; queue < event->queues + event->n_queues; queue++) {
       cal_pmu_ring_refresh (&queue->ring);
       if (load_next (queue, cutoff))

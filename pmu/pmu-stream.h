@@ -12,7 +12,7 @@ typedef struct CalPmuEvent CalPmuEvent;
 
 typedef struct {
   struct perf_event_attr attr; /* the stream sets the clock, the watermark and the read format */
-  gsize ring_size;             /* a power of two */
+  gsize ring_size;             /* a power of two; 0 for an event that only counts */
   gboolean urgent;             /* wake at every record, and not when a ring is a quarter full */
   CalPmuHandler handler;
   gpointer data;
@@ -25,6 +25,9 @@ void cal_pmu_stream_free (CalPmuStream *self);
 /* Opens an event on task PID, which the stream owns. NULL with errno set on failure: ENOBUFS if
  * locked memory does not suffice. */
 CalPmuEvent *cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid);
+
+/* Closes an event, which may be NULL, and drops its records. */
+void cal_pmu_stream_close (CalPmuStream *self, CalPmuEvent *event);
 
 /* Hands over every record from before the call. A record's causes come before it. */
 void cal_pmu_stream_drain (CalPmuStream *self);

@@ -75,12 +75,7 @@ collector_clear (Collector *self)
   if (!recording->run)
     return;
   setrlimit (RLIMIT_NOFILE, &self->old_files);
-  cal_stack_builder_free (recording->stacks);
-  cal_tracker_free (recording->tracker);
-  cal_globals_free (recording->globals);
-  cal_images_free (recording->images);
-  cal_run_unref (recording->run);
-  close (recording->epoll);
+  cal_recording_clear (recording);
   g_string_free (self->inbox, TRUE);
 }
 
@@ -131,18 +126,11 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
   getrlimit (RLIMIT_NOFILE, &self->old_files);
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ self->old_files.rlim_max, self->old_files.rlim_max });
 
-  recording->spec = spec;
-  recording->pid = self->launch.pid;
-  recording->run = cal_run_new ();
-  recording->images = cal_images_new (recording->run);
-  recording->globals = cal_globals_new (recording->run);
-  recording->tracker = cal_tracker_new (recording->run, recording->images);
-  recording->stacks = cal_stack_builder_new (recording->run);
+  cal_recording_init (recording, spec, self->launch.pid, epoll_create1 (EPOLL_CLOEXEC));
   self->inbox = g_string_new (NULL);
   describe_run (recording->run->info, spec, placement, self->launch.directory);
   cal_launch_diagnose (&self->launch, recording->run->diagnostics);
 
-  recording->epoll = epoll_create1 (EPOLL_CLOEXEC);
   if (recording->epoll < 0 || !watch (self, self->family.signals, WAKE_SIGNAL))
     return cal_fail (error, CAL_ERROR_FAILED, _("Cannot start a process: %s"), g_strerror (errno));
   return self->channel < 0 || watch (self, self->channel, WAKE_CHANNEL)
@@ -169,12 +157,21 @@ open_sources (Collector *self, GError **error)
       return FALSE;
     g_array_append_val (self->sources, source);
   }
-  return TRUE;
+  return cal_recording_open_sideband (&self->recording, CAL_SIDEBAND_RING, TRUE)
+         || cal_recording_refuse (errno, error);
 }
 
 #define FOR_EACH_SOURCE(self, call)                                                                \
   for (guint each = 0; each < (self)->sources->len; each++)                                        \
+    if (CAL_AT ((self)->sources, Source, each)->type->call)                                        \
   CAL_AT ((self)->sources, Source, each)->type->call (CAL_AT ((self)->sources, Source, each)->state)
+
+static void
+collect (Collector *self)
+{
+  cal_pmu_stream_drain (self->recording.stream);
+  FOR_EACH_SOURCE (self, collect);
+}
 
 static void
 tell (const Collector *self, CalMessage message)
@@ -194,7 +191,7 @@ reap (Collector *self)
     info->wall = cal_pmu_now () - recording->origin;
 
     /* The process's last exec may still be in a ring. */
-    FOR_EACH_SOURCE (self, collect);
+    collect (self);
     cal_tracker_set_status (recording->tracker, pid, status);
     if (pid == recording->pid && !self->root_ended) {
       cal_split_status (status, &info->exit_code, &info->exit_signal);
@@ -219,7 +216,7 @@ handle_signal (Collector *self, const struct signalfd_siginfo *signal)
 
   /* The terminal signals the whole process group, as does a program that signals this process. The
    * sender's fork may still be in a ring. */
-  FOR_EACH_SOURCE (self, collect);
+  collect (self);
   gboolean program_has_it = signal->ssi_code == SI_KERNEL
                             || cal_tracker_has_process (self->recording.tracker, signal->ssi_pid);
 
@@ -307,7 +304,7 @@ record (Collector *self)
       else if (events[i].data.u64 == WAKE_CHANNEL)
         read_channel (self);
     }
-    FOR_EACH_SOURCE (self, collect);
+    collect (self);
     cal_tracker_poll_statuses (recording->tracker);
     report_progress (self);
     g_mutex_unlock (&recording->lock);
@@ -332,6 +329,7 @@ end_recording (Collector *self)
   CalRunInfo *info = recording->run->info;
 
   tell (self, (CalMessage){ CAL_MESSAGE_FINISHING });
+  cal_pmu_stream_stop (recording->stream);
   FOR_EACH_SOURCE (self, stop);
   reap (self);
   cal_tracker_poll_statuses (recording->tracker);
@@ -389,7 +387,7 @@ cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, Ca
   }
 
   /* The program's files are opened before anything else takes time. */
-  FOR_EACH_SOURCE (&self, collect);
+  collect (&self);
   tell (&self,
         (CalMessage){ CAL_MESSAGE_STARTED, cal_run_writer_id (self.writer), recording->pid });
 

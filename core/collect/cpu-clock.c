@@ -1,11 +1,9 @@
 #include "collect/cpu-clock.h"
 
 #include "collect/source.h"
-#include "model/error.h"
 #include "pmu-event.h"
 
 #include <errno.h>
-#include <glib/gi18n.h>
 #include <unistd.h>
 
 /* Samples the CPU clock of a program and all that it starts, with three perf events. Forks, execs
@@ -13,7 +11,6 @@
  * threads' final times, which the kernel writes from any CPU. */
 
 #define KB ((gsize)1024)
-#define SIDEBAND_RING (256 * KB)
 #define SMALLEST_RING (8 * KB)
 #define LARGEST_RING (16384 * KB)
 
@@ -25,8 +22,7 @@
 
 typedef struct {
   CalRecording *recording;
-  CalPmuStream *stream;
-  CalPmuEvent *samples, *sideband, *times;
+  CalPmuEvent *samples, *times;
   int first_clock; /* see open_first_clock() */
   CalId metric;
   gsize stack_size;
@@ -51,7 +47,7 @@ cal_cpu_clock_affordable_ring (gsize wanted)
   gsize allowed = cal_pmu_lockable_per_cpu (), pages = 3 * (gsize)getpagesize ();
 
   while (wanted > SMALLEST_RING
-         && wanted + MIN (wanted / 8, SIDEBAND_RING) * 5 / 4 + pages > allowed)
+         && wanted + MIN (wanted / 8, CAL_SIDEBAND_RING) * 5 / 4 + pages > allowed)
     wanted /= 2;
   return wanted;
 }
@@ -122,14 +118,6 @@ account_of (CpuClock *self, const CalPmuRecord *record)
 }
 
 static void
-on_sideband_record (const CalPmuRecord *record, gpointer data)
-{
-  CpuClock *self = data;
-
-  cal_tracker_apply (self->recording->tracker, record);
-}
-
-static void
 on_time_record (const CalPmuRecord *record, gpointer data)
 {
   if (record->type == PERF_RECORD_READ)
@@ -143,9 +131,6 @@ new_request (CpuClock *self, guint64 config, CalPmuHandler handler, gsize ring_s
     .attr = {
       .type = PERF_TYPE_SOFTWARE,
       .config = config,
-      .disabled = TRUE,
-      .enable_on_exec = TRUE,
-      .inherit = TRUE,
       .exclude_kernel = TRUE,
       .exclude_hv = TRUE,
     },
@@ -179,22 +164,16 @@ open_events (CpuClock *self)
 {
   const CalClockReport *report = &self->report;
   gsize small = report->ring_size < report->wanted_ring_size
-                    ? MIN (report->ring_size / 8, SIDEBAND_RING)
-                    : SIDEBAND_RING;
-  int pid = self->recording->pid;
+                    ? MIN (report->ring_size / 8, CAL_SIDEBAND_RING)
+                    : CAL_SIDEBAND_RING;
+  CalRecording *recording = self->recording;
   CalPmuRequest samples = sample_request (self);
-  CalPmuRequest sideband = new_request (self, PERF_COUNT_SW_DUMMY, on_sideband_record, small);
   CalPmuRequest times = new_request (self, PERF_COUNT_SW_TASK_CLOCK, on_time_record, small / 4);
 
-  sideband.attr.mmap = sideband.attr.mmap2 = sideband.attr.task = TRUE;
-  sideband.attr.comm = sideband.attr.comm_exec = TRUE;
-  sideband.urgent = TRUE;
   times.attr.inherit_stat = TRUE;
-
-  self->stream = cal_pmu_stream_new (self->recording->epoll);
-  return (self->samples = cal_pmu_stream_open (self->stream, &samples, pid))
-         && (self->sideband = cal_pmu_stream_open (self->stream, &sideband, pid))
-         && (self->times = cal_pmu_stream_open (self->stream, &times, pid));
+  return (self->samples = cal_recording_open_event (recording, &samples))
+         && cal_recording_open_sideband (recording, small, FALSE)
+         && (self->times = cal_recording_open_event (recording, &times));
 }
 
 /* The kernel reports no final time for the first thread, so that has a clock of its own. Since it
@@ -205,7 +184,7 @@ open_first_clock (CpuClock *self)
 {
   struct perf_event_attr attr = new_request (self, PERF_COUNT_SW_TASK_CLOCK, NULL, 0).attr;
 
-  attr.inherit = FALSE;
+  attr.disabled = attr.enable_on_exec = TRUE;
   self->first_clock = cal_pmu_open (&attr, self->recording->pid, -1);
   return self->first_clock < 0 ? errno : 0;
 }
@@ -226,7 +205,8 @@ open_within_limits (CpuClock *self)
       return 0;
 
     int failure = errno;
-    g_clear_pointer (&self->stream, cal_pmu_stream_free);
+    cal_pmu_stream_close (self->recording->stream, g_steal_pointer (&self->samples));
+    cal_pmu_stream_close (self->recording->stream, g_steal_pointer (&self->recording->sideband));
     if (failure != ENOBUFS || report->ring_size <= SMALLEST_RING)
       return failure;
   }
@@ -237,7 +217,6 @@ cpu_clock_free (gpointer state)
 {
   CpuClock *self = state;
 
-  g_clear_pointer (&self->stream, cal_pmu_stream_free);
   if (self->first_clock >= 0)
     close (self->first_clock);
   g_array_unref (self->accounts);
@@ -267,22 +246,13 @@ cpu_clock_open (CalRecording *recording, GError **error)
   if (!failure)
     failure = open_within_limits (self);
   if (failure) {
-    g_auto (CalPmuRefusal) refusal = cal_pmu_explain (failure, FALSE);
-
-    cal_fail (error, CAL_ERROR_DENIED,
-              _("The kernel does not allow profiling. %s %s"), refusal.cause, refusal.remedy);
+    cal_recording_refuse (failure, error);
     cpu_clock_free (self);
     return NULL;
   }
   self->metric
       = cal_run_add_metric (recording->run, "cpu", CAL_UNIT_NANOSECONDS, CAL_METRIC_TIMER, period);
   return self;
-}
-
-static void
-cpu_clock_collect (gpointer state)
-{
-  cal_pmu_stream_drain (((CpuClock *)state)->stream);
 }
 
 /* The others' times came when they ended. */
@@ -313,7 +283,6 @@ cpu_clock_stop (gpointer state)
   CpuClock *self = state;
   int pid = self->recording->pid;
 
-  cal_pmu_stream_stop (self->stream);
   account_of (self, &(CalPmuRecord){ .pid = pid, .tid = pid });
   clock_remaining_threads (self);
   self->stolen += cal_proc_stolen_time ();
@@ -362,12 +331,12 @@ cpu_clock_finish (gpointer state)
   report->unsampled = cal_unsampled_split (self->accounts, facts);
   report->clock_ran = count > 0;
   report->short_task_time = short_task_time (self);
-  report->lost_sideband = cal_pmu_event_lost (self->sideband);
+  report->lost_sideband = cal_pmu_event_lost (self->recording->sideband);
   cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);
   cal_cpu_clock_diagnose (run, report);
   cal_stack_builder_diagnose (self->recording->stacks, self->stack_size);
 }
 
 const CalSourceType cal_cpu_clock_source = {
-  "cpu-clock", cpu_clock_open, cpu_clock_collect, cpu_clock_stop, cpu_clock_finish, cpu_clock_free,
+  "cpu-clock", cpu_clock_open, NULL, cpu_clock_stop, cpu_clock_finish, cpu_clock_free,
 };

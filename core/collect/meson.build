@@ -14,6 +14,7 @@ core_sources += files(
   'option-values.c',
   'options.c',
   'proc.c',
+  'recording.c',
   'series.c',
   'settings.c',
   'spec.c',

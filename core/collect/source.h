@@ -1,26 +1,7 @@
 #pragma once
 
-#include "collect/globals.h"
 #include "collect/proc.h"
-#include "collect/spec.h"
-#include "collect/stack-builder.h"
-#include "collect/tracker.h"
-#include "pmu-stream.h"
-
-/* What the data sources of one collection share. */
-typedef struct {
-  const CalSpec *spec;
-  int pid;       /* of the launched program */
-  gint64 origin; /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
-  int epoll;     /* a descriptor added to this, with no data, wakes the collector */
-
-  GMutex lock; /* guards all that follows, the run's names apart */
-  CalRun *run;
-  CalImages *images;
-  CalGlobals *globals;
-  CalTracker *tracker;
-  CalStackBuilder *stacks;
-} CalRecording;
+#include "collect/recording.h"
 
 /* One way of getting data. A measurement file names its sources. All calls come on the collector's
  * main thread, with the lock held. */
@@ -31,7 +12,8 @@ typedef struct {
    * other calls get, or NULL on error. */
   gpointer (*open) (CalRecording *recording, GError **error);
 
-  /* Takes in what is ready. It is called at each wake-up, and at least five times a second. */
+  /* Takes in what is ready, besides the stream's records. It is called at each wake-up, and at
+   * least five times a second. May be NULL, as may the next two. */
   void (*collect) (gpointer state);
 
   /* Stops measuring, and takes in the rest. */

@@ -1,0 +1,116 @@
+#include "collect/recording.h"
+
+#include "model/error.h"
+#include "pmu-event.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+typedef struct {
+  CalPmuHandler handler;
+  gpointer data;
+} Listener;
+
+void
+cal_recording_init (CalRecording *self, const CalSpec *spec, int pid, int epoll)
+{
+  self->spec = spec;
+  self->pid = pid;
+  self->epoll = epoll;
+  self->run = cal_run_new ();
+  self->images = cal_images_new (self->run);
+  self->globals = cal_globals_new (self->run);
+  self->tracker = cal_tracker_new (self->run, self->images);
+  self->stacks = cal_stack_builder_new (self->run);
+  self->stream = cal_pmu_stream_new (epoll);
+  self->listeners = g_array_new (FALSE, FALSE, sizeof (Listener));
+}
+
+void
+cal_recording_clear (CalRecording *self)
+{
+  g_array_unref (self->listeners);
+  cal_pmu_stream_free (self->stream);
+  cal_stack_builder_free (self->stacks);
+  cal_tracker_free (self->tracker);
+  cal_globals_free (self->globals);
+  cal_images_free (self->images);
+  g_clear_pointer (&self->run, cal_run_unref);
+  close (self->epoll);
+}
+
+CalPmuEvent *
+cal_recording_open_event (CalRecording *self, const CalPmuRequest *request)
+{
+  CalPmuRequest own = *request;
+
+  own.attr.disabled = own.attr.enable_on_exec = own.attr.inherit = TRUE;
+  return cal_pmu_stream_open (self->stream, &own, self->pid);
+}
+
+CalPmuEvent *
+cal_recording_fit_event (CalRecording *self, const CalPmuRequest *request)
+{
+  CalPmuRequest own = *request;
+  CalPmuEvent *event;
+
+  while (!(event = cal_recording_open_event (self, &own)) && errno == ENOBUFS
+         && own.ring_size > MAX ((gsize)getpagesize (), 4 * (gsize)own.attr.sample_stack_user))
+    own.ring_size /= 2;
+  return event;
+}
+
+static void
+on_sideband_record (const CalPmuRecord *record, gpointer data)
+{
+  CalRecording *self = data;
+
+  cal_tracker_apply (self->tracker, record);
+  for (guint i = 0; i < self->listeners->len; i++) {
+    const Listener *listener = CAL_AT (self->listeners, Listener, i);
+
+    listener->handler (record, listener->data);
+  }
+}
+
+gboolean
+cal_recording_open_sideband (CalRecording *self, gsize ring_size, gboolean fit)
+{
+  CalPmuRequest request = {
+    .attr = {
+      .type = PERF_TYPE_SOFTWARE,
+      .config = PERF_COUNT_SW_DUMMY,
+      .exclude_kernel = TRUE,
+      .exclude_hv = TRUE,
+      .mmap = TRUE,
+      .mmap2 = TRUE,
+      .task = TRUE,
+      .comm = TRUE,
+      .comm_exec = TRUE,
+    },
+    .ring_size = ring_size,
+    .urgent = TRUE,
+    .handler = on_sideband_record,
+    .data = self,
+  };
+
+  if (!self->sideband)
+    self->sideband = (fit ? cal_recording_fit_event : cal_recording_open_event) (self, &request);
+  return self->sideband != NULL;
+}
+
+void
+cal_recording_listen (CalRecording *self, CalPmuHandler handler, gpointer data)
+{
+  g_array_append_vals (self->listeners, &(Listener){ handler, data }, 1);
+}
+
+gboolean
+cal_recording_refuse (int failure, GError **error)
+{
+  g_auto (CalPmuRefusal) refusal = cal_pmu_explain (failure, FALSE);
+
+  return cal_fail (error, CAL_ERROR_DENIED,
+                   _("The kernel does not allow profiling. %s %s"), refusal.cause, refusal.remedy);
+}

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "collect/globals.h"
+#include "collect/spec.h"
+#include "collect/stack-builder.h"
+#include "collect/tracker.h"
+#include "pmu-stream.h"
+
+/* What the data sources of one collection share. */
+typedef struct {
+  const CalSpec *spec;
+  int pid;       /* of the launched program, or the first of those attached to */
+  gint64 origin; /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
+  int epoll;     /* a descriptor added to this, with no data, wakes the collector */
+
+  GMutex lock; /* guards all that follows, the run's names apart */
+  CalRun *run;
+  CalImages *images;
+  CalGlobals *globals;
+  CalTracker *tracker;
+  CalStackBuilder *stacks;
+
+  /* The records of all sources, in the order of their times. The collector drains it before each
+   * round of collect(), and stops it before stop(). */
+  CalPmuStream *stream;
+  CalPmuEvent *sideband; /* forks, execs, exits and mappings, which go to the tracker */
+  GArray *listeners;
+} CalRecording;
+
+/* Takes EPOLL. */
+void cal_recording_init (CalRecording *self, const CalSpec *spec, int pid, int epoll);
+void cal_recording_clear (CalRecording *self);
+
+/* Opens an event on all that is measured and all that it starts, from the run's start on. It sets
+ * the attributes that say so. See cal_pmu_stream_open() for failure. */
+CalPmuEvent *cal_recording_open_event (CalRecording *self, const CalPmuRequest *request);
+
+/* The same, with rings as much smaller as the limits on locked memory call for. */
+CalPmuEvent *cal_recording_fit_event (CalRecording *self, const CalPmuRequest *request);
+
+/* For a source that shares out locked memory itself; otherwise the collector does this, after
+ * opening the sources. With FIT, the rings may be smaller. On failure, errno says why. */
+gboolean cal_recording_open_sideband (CalRecording *self, gsize ring_size, gboolean fit);
+
+#define CAL_SIDEBAND_RING ((gsize)256 * 1024)
+
+/* Has HANDLER get each sideband record, after the tracker. */
+void cal_recording_listen (CalRecording *self, CalPmuHandler handler, gpointer data);
+
+/* Sets ERROR for an event that did not open, with FAILURE as its errno. Returns FALSE. */
+gboolean cal_recording_refuse (int failure, GError **error);
