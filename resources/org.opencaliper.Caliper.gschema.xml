@@ -2,7 +2,7 @@
 <schemalist gettext-domain="opencaliper">
   <schema id="org.opencaliper.Caliper" path="/org/opencaliper/Caliper/">
     <key name="window-size" type="(ii)">
-      <default>(1280, 800)</default>
+      <default>(1440, 900)</default>
       <summary>Width and height of the window</summary>
     </key>
     <key name="window-maximized" type="b">

@@ -41,19 +41,22 @@ quit_on_signal (gpointer application)
 }
 
 static gboolean
-present (gpointer window)
+present (gpointer application)
 {
-  gtk_window_present (window);
+  GtkWindow *window = gtk_application_get_active_window (application);
+
+  if (window)
+    gtk_window_present (window);
   return G_SOURCE_REMOVE;
 }
 
 static void
 show_window (GApplication *application, const char *project)
 {
-  CalWindow *window = cal_window_new (GTK_APPLICATION (application), project);
+  cal_window_new (GTK_APPLICATION (application), project);
 
   /* The project has mostly been read by then, so that the first picture is of its run. */
-  g_idle_add (present, window);
+  g_idle_add (present, application);
 }
 
 static void

@@ -64,12 +64,11 @@ custom_target(
   depend_files: schema,
   build_by_default: true,
 )
-foreach name, path : {'caliper': '../cli', 'caliper-example': '../../resources'}
+foreach program : [caliper, example]
   custom_target(
-    name + '-link',
-    output: name,
-    command: ['ln', '-sf', path / name, '@OUTPUT@'],
-    depends: [caliper, example],
+    program.name() + '-link',
+    output: program.name(),
+    command: ['ln', '-sfr', program, '@OUTPUT@'],
     build_by_default: true,
   )
 endforeach

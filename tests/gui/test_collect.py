@@ -56,6 +56,11 @@ def busy(launch, workspace):
         os.kill(pid, signal.SIGKILL)
 
 
+def newest_run(window):
+    runs = window.find("table", "Runs")
+    return " ".join(runs.row(0)) if runs.n_rows else ""
+
+
 def open_form(launch):
     window = launch()
     window.press("More Options…")
@@ -86,7 +91,7 @@ def test_the_first_screen_runs_the_example(launch, workspace):
     assert [entry.name for entry in window.find_all("text")] == ["Command"]
     window.press("Try the Example")
     tab(window, "Analyze: caliper-example #1", "Centre").wait_state("selected")
-    assert window.find("table", "Runs").row(0)[0].startswith("caliper-example #1")
+    wait_for(lambda: newest_run(window).startswith("caliper-example #1"))
     assert [run["status"] for run in workspace.query(RUNS, SCRATCH)] == ["complete"]
 
 
@@ -149,6 +154,15 @@ def test_the_program_is_picked_from_a_chooser(launch, workspace):
     console_shows(window, "picked")
 
 
+def test_the_window_adds_only_the_terminals_variables(launch, workspace):
+    window = launch()
+    run_command(window, "cp /proc/self/environ seen")
+    tab(window, "Analyze: cp")
+    seen = {entry.split("=")[0] for entry in (workspace.path / "seen").read_text().split("\0")}
+    added = seen - {"", *workspace.env, *window.desktop.env}
+    assert added <= {"TERM", "COLORTERM", "VTE_VERSION", "PWD"}
+
+
 def test_a_bad_value_is_named_and_blocks_start(launch):
     window = open_form(launch)
     start = window.find("push button", "Start").wait_state("sensitive", False)
@@ -186,7 +200,7 @@ def test_the_program_reads_the_console(launch, workspace):
     console_shows(window, "got right")
     window.key("ctrl+c")
     tab(window, "Analyze")
-    assert "signal 2" in window.find("table", "Runs").row(0)[1]
+    wait_for(lambda: "signal 2" in newest_run(window))
 
 
 def test_stop_leaves_the_program_running_through_later_runs(busy, workspace):
@@ -228,4 +242,4 @@ def test_a_collector_that_dies_is_reported(busy):
     assert Path(f"/proc/{collector}/comm").read_text() == "caliper\n"
     os.kill(collector, signal.SIGKILL)
     window.find("info bar").find("label", re.compile("collector ended"))
-    wait_for(lambda: "interrupted" in window.find("table", "Runs").row(0)[1])
+    wait_for(lambda: "interrupted" in newest_run(window))

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#define FIELD_CHARS 30
+#define FIELD_CHARS 42
 
 /* One row. It lives as long as its input does. */
 typedef struct {

@@ -68,9 +68,7 @@ describe_status (const CalRunInfo *run)
     return g_strdup (_("interrupted"));
   if (run->exit_signal != CAL_ABSENT)
     return g_strdup_printf (_("signal %d"), (int)run->exit_signal);
-  if (run->exit_code == CAL_ABSENT)
-    return g_strdup (_("stopped"));
-  return run->exit_code ? cal_format_exit (run->exit_code, CAL_ABSENT) : g_strdup ("");
+  return run->exit_code > 0 ? cal_format_exit (run->exit_code, CAL_ABSENT) : g_strdup ("");
 }
 
 static void
@@ -99,10 +97,11 @@ show_outcome (GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *mo
               GtkTreeIter *row, gpointer self)
 {
   const CalRunInfo *run = run_at (self, row);
-  g_autofree char *wall = run ? cal_format_quantity (CAL_UNIT_NANOSECONDS, run->wall) : NULL;
+  gint64 time = run && run->status != CAL_RUN_RUNNING ? run->wall : CAL_ABSENT;
+  g_autofree char *wall = cal_format_quantity (CAL_UNIT_NANOSECONDS, time);
   g_autofree char *status = run ? describe_status (run) : NULL;
 
-  set_lines (cell, run ? wall : "", run ? status : "");
+  set_lines (cell, wall, run ? status : "");
 }
 
 static gboolean
