@@ -166,6 +166,10 @@ cal_unwind (const CalArch *arch, CalRegisters *registers, const CalMemory *stack
     if (rule->kind == CAL_RULE_ROOT)
       return CAL_UNWIND_COMPLETE;
 
+    /* A signal handler can run on a stack of its own. */
+    if (registers->values[arch->sp] < stack->start)
+      return CAL_UNWIND_END_OF_COPY;
+
     /* Code without frame pointers can have a zero there too, so only a chain ends in one. */
     gboolean by_frame_pointer = rule->kind == CAL_RULE_FRAME_POINTER;
     if (by_frame_pointer && chain > 1 && registers->values[arch->fp] == 0)

@@ -82,8 +82,8 @@ def show_costs(workspace: Workspace, program: list[str]) -> None:
     fast_cost, fast_samples = collector_cost(workspace, 4000, program)
     marginal = (fast_cost - slow_cost) / (fast_samples - slow_samples)
     show("collector CPU for one more sample", marginal, "us", at_most=10)
-    show("all its CPU, naming included, a sample at 1 kHz", slow_cost / slow_samples, "us")
-    show("all its CPU, naming included, a sample at 4 kHz", fast_cost / fast_samples, "us")
+    show("all its CPU, with naming, a sample at 1 kHz", slow_cost / slow_samples, "us")
+    show("all its CPU, with naming, a sample at 4 kHz", fast_cost / fast_samples, "us")
     (quality,) = workspace.query("select * from quality")
     show("whole stacks", 100 - 100 * quality["truncated"] / quality["samples"], "%", at_least=99)
 

@@ -17,7 +17,7 @@ thread_microseconds (void)
 #define SPIN(milliseconds)                                                                         \
   for (long spin_end = thread_microseconds () + (milliseconds)*1000;                               \
        thread_microseconds () < spin_end;)                                                         \
-    for (int spin_round = 0; spin_round < 200000; spin_round++)                                    \
+    for (int spin_round = 0; spin_round < 400000; spin_round++)                                    \
   __asm__ volatile("")
 
 /* Keeps the call before it from becoming a jump. */

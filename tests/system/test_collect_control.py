@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import select
 import signal
 import socket
 import subprocess
@@ -99,6 +100,7 @@ class Terminal:
     def type(self, keys, until):
         os.write(self.master, keys.encode())
         while until not in self.seen:
+            assert select.select([self.master], [], [], 60)[0], self.seen
             self.seen += os.read(self.master, 4096).decode(errors="replace")
         self.seen = self.seen.partition(until)[2]
 
@@ -146,7 +148,7 @@ def test_stop_leaves_the_program_running(shared_workspace, lives):
         wait_until(lambda: channel.receive(PROGRESS)[3] > 50)
         channel.send(STOP)
         assert channel.receive(FINISHED)[1] == pid
-        assert process_state(pid) == "S"
+        wait_until(lambda: process_state(pid) == "S")
     assert_first_part_kept(profile)
     assert profile.total == about(100)
 
@@ -170,7 +172,7 @@ def test_kill_ends_all_that_was_launched_and_nothing_else(shared_workspace, live
         pids = {row["pid"] for row in profile.query("select pid from process_tree")}
         assert len(pids) == 4
         assert [process_state(pid) for pid in pids] == [None] * 4
-        assert process_state(int((shared_workspace.path / "bystander").read_text())) == "S"
+        assert process_state(int((shared_workspace.path / "bystander").read_text())) in ("R", "S")
     assert_first_part_kept(profile)
 
 

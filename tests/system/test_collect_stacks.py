@@ -110,15 +110,14 @@ def test_code_without_tables_is_cut_and_named(workspace):
 
 
 def plain_name(symbol):
-    """Without clone suffixes, versions and parameters, which the two tools show differently."""
+    """Without clone suffixes, versions and parameters, which the tools show differently."""
     return re.split(r"[.@(]", symbol)[0]
 
 
 def perf_shares(workspace):
     """Each named function's percentage of the samples that perf took of the workload."""
-    report = workspace.run(
-        *"perf script -i perf.data --no-inline -F comm,ip,sym --comms python3,g++,cc1plus,as".split()
-    ).stdout.splitlines()
+    script = "perf script -i perf.data --no-inline -F comm,ip,sym".split()
+    report = workspace.run(*script, "--comms", "python3,g++,cc1plus,as").stdout.splitlines()
     shares = {}
     for line in report:
         name = plain_name(line.split(None, 2)[2])

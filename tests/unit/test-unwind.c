@@ -211,6 +211,10 @@ test_arm64_signal (Fixture *f, gconstpointer arch)
   assert_unwinds (
       f, sizeof f->stack, CAL_UNWIND_COMPLETE,
       FRAMES (FUNCTION (LEAF) + 8, FUNCTION (TRAMPOLINE) - 1, FUNCTION (LEAF), CALL_IN (START)));
+
+  saved[31] = STACK - 4096;
+  assert_unwinds (f, sizeof f->stack, CAL_UNWIND_END_OF_COPY,
+                  FRAMES (FUNCTION (LEAF) + 8, FUNCTION (TRAMPOLINE) - 1, FUNCTION (LEAF)));
 }
 
 /* MAIN's frame hangs on rbx, which WORK saves and reuses. */
