@@ -34,6 +34,11 @@ size_allocate (GtkWidget *widget, GtkAllocation *allocation)
   self->length = gtk_orientable_get_orientation (orientable) == GTK_ORIENTATION_HORIZONTAL
                      ? allocation->width
                      : allocation->height;
+  /* Otherwise GtkPaned adds each change of size to the position that was set for it. */
+  gtk_container_child_set (GTK_CONTAINER (self), gtk_paned_get_child1 (GTK_PANED (self)), "resize",
+                           FALSE, NULL);
+  gtk_container_child_set (GTK_CONTAINER (self), gtk_paned_get_child2 (GTK_PANED (self)), "resize",
+                           TRUE, NULL);
   gtk_paned_set_position (
       GTK_PANED (self),
       lround (self->length * (1 - g_settings_get_double (cal_gui_settings (), self->key))));
