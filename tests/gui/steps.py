@@ -52,5 +52,5 @@ def choose_file(window, path, button):
     wait_for(lambda: entry.text == str(path))
     chooser.find("push button", button).wait_state("sensitive")
     window.key("Return")  # A click would only close the list of completions, if that is open.
-    window.wait_gone("file chooser")
+    # Not by searching: GTK complains when asked the state of a popover that has just gone.
     window.frame.wait_state("active")
