@@ -116,22 +116,28 @@ cal_pmu_refusal_clear (CalPmuRefusal *self)
 }
 
 GArray *
+cal_pmu_parse_list (const char *list)
+{
+  GArray *numbers = g_array_new (FALSE, FALSE, sizeof (int));
+
+  for (char *next = (char *)list; g_ascii_isdigit (*next); next += *next == ',') {
+    int number = strtol (next, &next, 10);
+    int last = *next == '-' ? strtol (next + 1, &next, 10) : number;
+
+    for (; number <= last; number++)
+      g_array_append_val (numbers, number);
+  }
+  return numbers;
+}
+
+GArray *
 cal_pmu_online_cpus (void)
 {
-  GArray *cpus = g_array_new (FALSE, FALSE, sizeof (int));
   g_autofree char *list = NULL;
 
   if (!g_file_get_contents ("/sys/devices/system/cpu/online", &list, NULL, NULL))
     list = g_strdup_printf ("0-%ld", sysconf (_SC_NPROCESSORS_ONLN) - 1);
-
-  for (char *next = list; g_ascii_isdigit (*next); next += *next == ',') {
-    int cpu = strtol (next, &next, 10);
-    int last = *next == '-' ? strtol (next + 1, &next, 10) : cpu;
-
-    for (; cpu <= last; cpu++)
-      g_array_append_val (cpus, cpu);
-  }
-  return cpus;
+  return cal_pmu_parse_list (list);
 }
 
 gsize

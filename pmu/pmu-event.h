@@ -23,6 +23,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CalPmuRefusal, cal_pmu_refusal_clear)
 /* The number in a file of /proc/sys/kernel, or FALLBACK. */
 gint64 cal_pmu_setting (const char *name, gint64 fallback);
 
+/* The numbers (int) in a list such as "0-3,8". */
+GArray *cal_pmu_parse_list (const char *list);
+
 /* The numbers (int) of the CPUs that are online. */
 GArray *cal_pmu_online_cpus (void);
 

@@ -19,7 +19,10 @@
 #define PROGRESS_INTERVAL (100 * CAL_MILLISECOND)
 #define LONGEST_MESSAGE 65536
 
-static const CalSourceType *const source_types[] = { &cal_cpu_clock_source };
+static const CalSourceType *const source_types[] = {
+  &cal_cpu_clock_source,
+  &cal_memory_usage_source,
+};
 
 typedef enum {
   WAKE_SOURCE,
@@ -145,7 +148,8 @@ open_sources (Collector *self, GError **error)
   self->sources = g_array_new (FALSE, FALSE, sizeof (Source));
   g_array_set_clear_func (self->sources, source_clear);
 
-  for (char **name = self->recording.spec->measurement->sources; *name; name++) {
+  g_auto (GStrv) names = cal_spec_sources (self->recording.spec);
+  for (char **name = names; *name; name++) {
     Source source = { 0 };
 
     for (guint i = 0; i < G_N_ELEMENTS (source_types); i++)
@@ -170,6 +174,7 @@ static void
 collect (Collector *self)
 {
   cal_pmu_stream_drain (self->recording.stream);
+  cal_tally_poll (self->recording.tally);
   FOR_EACH_SOURCE (self, collect);
 }
 
@@ -187,7 +192,7 @@ reap (Collector *self)
   CalRunInfo *info = recording->run->info;
   int pid, status;
 
-  while ((pid = cal_family_reap (&self->family, &status))) {
+  while ((pid = cal_family_reap (&self->family, recording->tally, &status))) {
     info->wall = cal_pmu_now () - recording->origin;
 
     /* The process's last exec may still be in a ring. */

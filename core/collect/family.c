@@ -106,17 +106,18 @@ nanoseconds (struct timeval time)
 }
 
 int
-cal_family_reap (CalFamily *self, int *status)
+cal_family_reap (CalFamily *self, CalTally *tally, int *status)
 {
   struct rusage usage;
   int pid;
 
-  while ((pid = wait4 (-1, status, WNOHANG | __WALL, &usage)) > 0) {
+  while ((pid = cal_tally_wait (tally, status, &usage)) > 0) {
     int stranger = find_stranger (self, pid);
 
     if (stranger < 0) {
       self->usage.user += nanoseconds (usage.ru_utime);
       self->usage.system += nanoseconds (usage.ru_stime);
+      cal_tally_add_child (tally, &usage);
       return pid;
     }
     g_array_remove_index_fast (self->strangers, stranger);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/proc.h"
+#include "collect/tally.h"
 
 #include <signal.h>
 
@@ -22,7 +23,7 @@ gboolean cal_family_init (CalFamily *self, int root, GError **error);
 void cal_family_clear (CalFamily *self);
 
 /* Waits for a child that has ended, if there is one. Returns its pid, or 0. */
-int cal_family_reap (CalFamily *self, int *status);
+int cal_family_reap (CalFamily *self, CalTally *tally, int *status);
 
 /* Sends SIGNAL, which may be 0, to each child, and tells whether any could get it. As they end,
  * their own children become this process's. */

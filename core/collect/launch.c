@@ -178,7 +178,7 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
     close (ends[0]);
     if (private_fd >= 0)
       close (private_fd);
-    if (TEMP_FAILURE_RETRY (read (ends[1], &go, 1)) == 1) {
+    if (TEMP_FAILURE_RETRY (recv (ends[1], &go, 1, 0)) == 1) {
       /* A script sees the path that it was started by. */
       const char *path = strchr (spec->argv[0], '/') ? spec->argv[0] : self->path;
       int failure = become_program (path, spec->argv, environment, new_directory, is_text);

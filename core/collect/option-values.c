@@ -123,6 +123,42 @@ cal_parse_sort_by (const char *text, CalSortKey *key, const char **metric, GErro
   return index >= 0;
 }
 
+static gboolean
+is_boolean (const char *text)
+{
+  return g_str_equal (text, "true") || g_str_equal (text, "false");
+}
+
+gboolean
+cal_parse_memory_usage (const char *text, gint64 *period, GError **error)
+{
+  static const char *const moments[] = { "all", "timed", "begin", "end", NULL };
+  g_auto (GStrv) words = g_strsplit_set (is_boolean (text) ? "all" : text, ":,", -1);
+  gboolean is_timed = FALSE;
+
+  *period = CAL_ABSENT;
+  for (char **word = words; *word; word++) {
+    gboolean is_period = g_ascii_isdigit (**word);
+    int moment = is_period ? 0 : cal_parse_choice (*word, moments, error);
+
+    if (moment < 0 || (is_period && !cal_parse_duration (*word, CAL_SECOND, period, error)))
+      return FALSE;
+    if (is_period && *period < CAL_MILLISECOND)
+      return cal_fail (error, CAL_ERROR_USAGE, _("“%s” is less than a millisecond"), *word);
+    is_timed |= moment <= 1;
+  }
+  return is_timed
+         || cal_fail (error, CAL_ERROR_USAGE,
+                      _("memory is read while the program runs, not only at “%s”; give a period, or no value"),
+                         text);
+}
+
+gboolean
+cal_check_memory_usage (const char *text, GError **error)
+{
+  return cal_parse_memory_usage (text, &(gint64){ 0 }, error);
+}
+
 gboolean
 cal_check_variable (const char *text, GError **error)
 {

@@ -50,6 +50,10 @@ typedef enum {
 /* Points METRIC into TEXT, or sets it to NULL if TEXT names none. */
 gboolean cal_parse_sort_by (const char *text, CalSortKey *key, const char **metric, GError **error);
 
+/* HP Caliper's "all" or "[begin][:timed][:end][:PERIOD]". PERIOD is CAL_ABSENT if TEXT has none. */
+gboolean cal_parse_memory_usage (const char *text, gint64 *period, GError **error);
+
+gboolean cal_check_memory_usage (const char *text, GError **error);
 gboolean cal_check_variable (const char *text, GError **error);
 gboolean cal_check_time_range (const char *text, GError **error);
 gboolean cal_check_context_lines (const char *text, GError **error);

@@ -29,6 +29,10 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_STACK_SIZE] = {
     "stack-size", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "KB", N_("Stack copy (KB)"),
     N_("How much of the stack to unwind for each sample"), "32", .minimum = 1, .maximum = 63 },
+  [CAL_OPTION_MEMORY_USAGE] = {
+    "memory-usage", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Memory usage"),
+    N_("Follow resident, shared and private memory; --memory-usage=100ms sets the period"),
+    .check = cal_check_memory_usage },
   [CAL_OPTION_WAIT_FOR_CHILDREN] = {
     "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
     N_("Go on until every process that the program started has ended") },

@@ -12,6 +12,7 @@ typedef enum {
   CAL_OPTION_ENV,
   CAL_OPTION_SAMPLING_SPEC,
   CAL_OPTION_STACK_SIZE,
+  CAL_OPTION_MEMORY_USAGE,
   CAL_OPTION_WAIT_FOR_CHILDREN,
   CAL_OPTION_NO_SOURCE,
   CAL_OPTION_REPEAT,
@@ -79,7 +80,7 @@ typedef enum {
 } CalOptionGroup;
 
 typedef enum {
-  CAL_VALUE_FLAG,
+  CAL_VALUE_FLAG, /* one with a check takes other values too, which switch it on */
   CAL_VALUE_TEXT,
   CAL_VALUE_PATH,
   CAL_VALUE_LIST,     /* text, given any number of times */

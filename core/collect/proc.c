@@ -20,10 +20,8 @@ typedef struct {
 #define GET_PIDFD_INFO _IOWR (0xFF, 11, PidfdInfo)
 #define PIDFD_HAS_EXIT (1U << 3)
 
-static char *read_file (gsize *size, const char *format, ...) G_GNUC_PRINTF (2, 3);
-
-static char *
-read_file (gsize *size, const char *format, ...)
+char *
+cal_proc_text (const char *format, ...)
 {
   va_list arguments;
   char *text = NULL;
@@ -32,7 +30,7 @@ read_file (gsize *size, const char *format, ...)
   g_autofree char *path = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  g_file_get_contents (path, &text, size, NULL);
+  g_file_get_contents (path, &text, NULL, NULL);
   return text;
 }
 
@@ -51,27 +49,42 @@ from_ticks (gint64 ticks)
   return ticks * (CAL_SECOND / sysconf (_SC_CLK_TCK));
 }
 
+gint64
+cal_proc_number (const char *text, const char *key)
+{
+  const char *found = text ? strstr (text, key) : NULL;
+
+  return found ? g_ascii_strtoll (found + strlen (key), NULL, 10) : CAL_ABSENT;
+}
+
+gboolean
+cal_proc_read (int pid, CalProcEntry *entry)
+{
+  g_autofree char *text = cal_proc_text ("/proc/%d/stat", pid);
+  const char *rest = text ? strrchr (text, ')') : NULL; /* the name can hold anything */
+
+  if (rest)
+    *entry = (CalProcEntry){
+      .pid = pid,
+      .ppid = field (rest, 2),
+      .usage.user = from_ticks (field (rest, 12) + field (rest, 14)),
+      .usage.system = from_ticks (field (rest, 13) + field (rest, 15)),
+      .minor_faults = field (rest, 8) + field (rest, 9),
+      .major_faults = field (rest, 10) + field (rest, 11),
+    };
+  return rest != NULL;
+}
+
 GArray *
 cal_proc_list (void)
 {
   GArray *list = g_array_new (FALSE, FALSE, sizeof (CalProcEntry));
   g_autoptr (GDir) entries = g_dir_open ("/proc", 0, NULL);
+  CalProcEntry entry;
 
-  for (const char *name; entries && (name = g_dir_read_name (entries));) {
-    g_autofree char *text
-        = g_ascii_isdigit (*name) ? read_file (NULL, "/proc/%s/stat", name) : NULL;
-    const char *rest = text ? strrchr (text, ')') : NULL; /* the name can hold anything */
-
-    if (rest) {
-      CalProcEntry entry = {
-        .pid = field (text, 0),
-        .ppid = field (rest, 2),
-        .usage.user = from_ticks (field (rest, 12) + field (rest, 14)),
-        .usage.system = from_ticks (field (rest, 13) + field (rest, 15)),
-      };
+  for (const char *name; entries && (name = g_dir_read_name (entries));)
+    if (g_ascii_isdigit (*name) && cal_proc_read (g_ascii_strtoll (name, NULL, 10), &entry))
       g_array_append_val (list, entry);
-    }
-  }
   return list;
 }
 
@@ -79,9 +92,12 @@ char *
 cal_proc_command (int pid, const char *executable)
 {
   gsize size = 0;
-  g_autofree char *words = read_file (&size, "/proc/%d/cmdline", pid);
+  g_autofree char *path = g_strdup_printf ("/proc/%d/cmdline", pid);
+  g_autofree char *words = NULL;
   g_autofree char *link = g_strdup_printf ("/proc/%d/exe", pid);
-  g_autofree char *running = size > 0 ? g_file_read_link (link, NULL) : NULL;
+  g_autofree char *running = g_file_get_contents (path, &words, &size, NULL) && size > 0
+                                 ? g_file_read_link (link, NULL)
+                                 : NULL;
 
   if (!running || g_strcmp0 (running, executable) != 0)
     return NULL;
@@ -96,7 +112,7 @@ cal_proc_command (int pid, const char *executable)
 gint64
 cal_proc_thread_time (int pid, int tid)
 {
-  g_autofree char *text = read_file (NULL, "/proc/%d/task/%d/schedstat", pid, tid);
+  g_autofree char *text = cal_proc_text ("/proc/%d/task/%d/schedstat", pid, tid);
 
   return text ? field (text, 0) : CAL_ABSENT;
 }
@@ -104,7 +120,7 @@ cal_proc_thread_time (int pid, int tid)
 gint64
 cal_proc_stolen_time (void)
 {
-  g_autofree char *text = read_file (NULL, "/proc/stat");
+  g_autofree char *text = cal_proc_text ("/proc/stat");
 
   return from_ticks (field (text, 9)); /* two spaces follow "cpu" */
 }
@@ -113,7 +129,7 @@ gint64
 cal_proc_busy_time (void)
 {
   static const guint busy_fields[] = { 2, 3, 4, 7, 8, 9 };
-  g_autofree char *text = read_file (NULL, "/proc/stat");
+  g_autofree char *text = cal_proc_text ("/proc/stat");
   gint64 time = 0;
 
   for (guint i = 0; i < G_N_ELEMENTS (busy_fields); i++)

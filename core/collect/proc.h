@@ -11,8 +11,17 @@ typedef struct {
 
 typedef struct {
   int pid, ppid;
-  CalUsage usage; /* with that of the children it has waited for */
+  CalUsage usage;                    /* with that of the children it has waited for */
+  gint64 minor_faults, major_faults; /* likewise */
 } CalProcEntry;
+
+gboolean cal_proc_read (int pid, CalProcEntry *entry);
+
+/* The contents of the file that FORMAT names, or NULL. */
+char *cal_proc_text (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* The number after KEY in TEXT, which may be NULL; or CAL_ABSENT. */
+gint64 cal_proc_number (const char *text, const char *key);
 
 /* A CalProcEntry for every process on the machine. */
 GArray *cal_proc_list (void);

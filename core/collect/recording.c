@@ -23,6 +23,7 @@ cal_recording_init (CalRecording *self, const CalSpec *spec, int pid, int epoll)
   self->globals = cal_globals_new (self->run);
   self->tracker = cal_tracker_new (self->run, self->images);
   self->stacks = cal_stack_builder_new (self->run);
+  self->tally = cal_tally_new (self->run);
   self->stream = cal_pmu_stream_new (epoll);
   self->listeners = g_array_new (FALSE, FALSE, sizeof (Listener));
 }
@@ -32,6 +33,7 @@ cal_recording_clear (CalRecording *self)
 {
   g_array_unref (self->listeners);
   cal_pmu_stream_free (self->stream);
+  cal_tally_free (self->tally);
   cal_stack_builder_free (self->stacks);
   cal_tracker_free (self->tracker);
   cal_globals_free (self->globals);

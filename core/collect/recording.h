@@ -3,6 +3,7 @@
 #include "collect/globals.h"
 #include "collect/spec.h"
 #include "collect/stack-builder.h"
+#include "collect/tally.h"
 #include "collect/tracker.h"
 #include "pmu-stream.h"
 
@@ -19,6 +20,7 @@ typedef struct {
   CalGlobals *globals;
   CalTracker *tracker;
   CalStackBuilder *stacks;
+  CalTally *tally;
 
   /* The records of all sources, in the order of their times. The collector drains it before each
    * round of collect(), and stops it before stop(). */

@@ -107,7 +107,9 @@ add_value (const CalSettings *self, CalOptionId id, const char *value, GStrvBuil
 
   switch (option->type) {
   case CAL_VALUE_FLAG:
-    return add_choice (values, value, booleans, error);
+    if (!option->check)
+      return add_choice (values, value, booleans, error);
+    break;
   case CAL_VALUE_CHOICE:
     return add_choice (values, value, option->choices, error);
   case CAL_VALUE_CHOICES:
@@ -189,7 +191,7 @@ cal_settings_has_choice (const CalSettings *self, CalOptionId id, const char *ch
 gboolean
 cal_settings_flag (const CalSettings *self, CalOptionId id)
 {
-  return cal_settings_has_choice (self, id, "true");
+  return cal_settings_text (self, id) && !cal_settings_has_choice (self, id, "false");
 }
 
 gint64

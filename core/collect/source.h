@@ -26,3 +26,4 @@ typedef struct {
 } CalSourceType;
 
 extern const CalSourceType cal_cpu_clock_source;
+extern const CalSourceType cal_memory_usage_source;

@@ -30,8 +30,8 @@ has_default (const CalSpec *self, CalOptionId id)
 {
   const CalSettings *defaults = self->measurement->defaults;
 
-  if (cal_options[id].type == CAL_VALUE_FLAG)
-    return cal_settings_flag (self->settings, id) == cal_settings_flag (defaults, id);
+  if (cal_options[id].type == CAL_VALUE_FLAG && !cal_settings_flag (self->settings, id))
+    return !cal_settings_flag (defaults, id);
   return g_strcmp0 (cal_settings_text (self->settings, id), cal_settings_text (defaults, id)) == 0;
 }
 
@@ -41,7 +41,7 @@ add_option (GStrvBuilder *arguments, const CalOption *option, const char *value)
   g_autofree char *word = NULL;
 
   if (option->type == CAL_VALUE_FLAG) {
-    word = g_strconcat ("--", option->name, g_str_equal (value, "true") ? "" : "=false", NULL);
+    word = g_strconcat ("--", option->name, g_str_equal (value, "true") ? NULL : "=", value, NULL);
     g_strv_builder_add (arguments, word);
     return;
   }
@@ -117,4 +117,21 @@ cal_spec_from_text (const char *text, GError **error)
   if (!cal_settings_load (self->settings, file, SPEC_GROUPS, error))
     return NULL;
   return g_steal_pointer (&self);
+}
+
+GStrv
+cal_spec_sources (const CalSpec *self)
+{
+  static const CalOptionId switches[] = { CAL_OPTION_MEMORY_USAGE };
+  const char **always = (const char **)self->measurement->sources;
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  g_strv_builder_addv (names, always);
+  for (guint i = 0; i < G_N_ELEMENTS (switches); i++) {
+    const char *name = cal_options[switches[i]].name;
+
+    if (cal_settings_flag (self->settings, switches[i]) && !g_strv_contains (always, name))
+      g_strv_builder_add (names, name);
+  }
+  return g_strv_builder_end (names);
 }

@@ -20,3 +20,6 @@ GStrv cal_spec_to_arguments (const CalSpec *self);
 /* A key file with the measurement, the command and the target and measure options. */
 char *cal_spec_to_text (const CalSpec *self);
 CalSpec *cal_spec_from_text (const char *text, GError **error);
+
+/* The names of its sources: the measurement's, and those that options switch on. */
+GStrv cal_spec_sources (const CalSpec *self);

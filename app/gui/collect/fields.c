@@ -33,7 +33,7 @@ show_default (const Field *field)
 
   if (option->type == CAL_VALUE_FLAG)
     gtk_toggle_button_set_active (GTK_TOGGLE_BUTTON (field->input),
-                                  *value ? g_str_equal (value, "true") : default_flag (field));
+                                  *value ? !g_str_equal (value, "false") : default_flag (field));
   else if (fallback && GTK_IS_ENTRY (field->input))
     gtk_entry_set_placeholder_text (GTK_ENTRY (field->input), fallback);
 }
@@ -147,6 +147,10 @@ flag_toggled (GtkToggleButton *button, const Field *field)
   gboolean active = gtk_toggle_button_get_active (button);
   const char *value = active ? "true" : "false";
 
+  /* A value such as a period stays while the flag is on. */
+  const char *old = cal_form_get (field->form, field->key);
+  if (active && *old && !g_str_equal (old, "false"))
+    return;
   cal_form_set (field->form, field->key, active == default_flag (field) ? "" : value);
 }
 
