@@ -39,7 +39,7 @@
     </key>
     <key name="timeline-share" type="d">
       <range min="0" max="1"/>
-      <default>0.16</default>
+      <default>0.175</default>
       <summary>Share of the height that the timeline takes</summary>
     </key>
     <key name="disassembly-share" type="d">

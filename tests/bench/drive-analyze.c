@@ -6,9 +6,11 @@
 
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 #define REDRAWS 20
 #define QUIET_MS 150
+#define GIVE_UP_SECONDS 120
 
 static GtkWidget *window, *view;
 static gint64 frame_started, frame_ended;
@@ -197,9 +199,10 @@ work_trees (void)
   finish ("pane: call tree", started, find (view, GTK_TYPE_TREE_VIEW, "Call tree"),
           "notify::model");
   started = act ("page", "graph");
-  finish ("pane: call graph", started,
-          gtk_widget_get_accessible (find (view, CAL_TYPE_CANVAS, "Call graph")),
-          "notify::accessible-description");
+
+  AtkObject *graph = gtk_widget_get_accessible (find (view, CAL_TYPE_CANVAS, "Call graph"));
+  atk_object_set_description (graph, ""); /* the first description is never announced */
+  finish ("pane: call graph", started, graph, "notify::accessible-description");
 }
 
 int
@@ -210,6 +213,7 @@ main (int argc, char **argv)
     fputs ("Usage: drive-analyze PROJECT\n", stderr);
     return 2;
   }
+  alarm (GIVE_UP_SECONDS); /* a run that does not open never gives the signals waited for */
   window = g_object_new (GTK_TYPE_WINDOW, "default-width", 1680, "default-height", 950, "title",
                          "Analyze", NULL);
   gtk_window_set_titlebar (GTK_WINDOW (window),

@@ -95,7 +95,8 @@ make_view (gpointer data)
 {
   Filtering *job = data;
 
-  job->findings = cal_findings_new (job->run, job->filter);
+  if (!job->findings)
+    job->findings = cal_findings_new (job->run, job->filter);
 }
 
 static void
@@ -154,7 +155,7 @@ move (CalAnalysis *self, GArray *filter, CalPlace place, GArray *history)
   if (changes & CAL_CHANGE_FILTER) {
     g_array_unref (self->filter);
     self->filter = g_array_ref (filter);
-    start_job (self, NULL, make_view, show_view);
+    start_job (self, filter->len ? NULL : self->unfiltered, make_view, show_view);
   }
   announce (self, changes);
 }
@@ -389,6 +390,7 @@ cal_analysis_new (CalFindings *findings, CalId function)
   CalAnalysis *self = g_object_new (CAL_TYPE_ANALYSIS, NULL);
 
   self->findings = cal_findings_ref (findings);
+  self->unfiltered = cal_findings_ref (findings);
   self->run = cal_run_ref (cal_view_run (cal_findings_view (findings)));
   self->place = (CalPlace){
     .selection = function == CAL_NONE ? 0 : CAL_KEY (CAL_LEVEL_FUNCTION, function),
@@ -405,6 +407,7 @@ finalize (GObject *object)
 
   cal_worker_free (self->worker);
   cal_findings_unref (self->findings);
+  cal_findings_unref (self->unfiltered);
   cal_run_unref (self->run);
   g_array_unref (self->filter);
   g_array_unref (self->back);

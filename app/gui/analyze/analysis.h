@@ -36,7 +36,7 @@ G_DECLARE_FINAL_TYPE (CalAnalysis, cal_analysis, CAL, ANALYSIS, GObject)
 struct _CalAnalysis {
   GObject parent;
   CalRun *run;
-  CalFindings *findings;
+  CalFindings *findings, *unfiltered;
   GArray *filter; /* never changed, only replaced */
   CalPlace place;
   char *search; /* or NULL */

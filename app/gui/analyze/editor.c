@@ -49,9 +49,8 @@ open_file (GtkWidget *widget, const char *path, gint64 line, GError **error)
 
   if (!editor)
     return cal_fail (error, CAL_ERROR_NOT_FOUND,
-                     _("The desktop has no text editor. Install one, or name one with:\n"
-                       "gsettings set %s editor-command 'code -g %%f:%%l'"),
-                        CAL_APP_ID);
+                     _("The desktop has no text editor. Install one, or name one in the [Window] group of %s/%s/settings.ini:\neditor-command='code -g %%f:%%l'"),
+                        g_get_user_config_dir (), GETTEXT_PACKAGE);
   return g_app_info_launch (editor, &(GList){ file }, G_APP_LAUNCH_CONTEXT (context), error);
 }
 

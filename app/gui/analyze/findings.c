@@ -2,6 +2,7 @@
 
 #include "analyze/calls.h"
 #include "analyze/costs.h"
+#include "widgets/worker.h"
 
 struct CalFindings {
   CalView *view;
@@ -28,9 +29,9 @@ findings_clear (gpointer data)
 {
   CalFindings *self = data;
 
-  cal_view_unref (self->view);
-  g_clear_pointer (&self->functions, cal_table_unref);
-  g_clear_pointer (&self->calls, cal_table_unref);
+  cal_release_later (self->view, (GDestroyNotify)cal_view_unref);
+  cal_release_later (self->functions, (GDestroyNotify)cal_table_unref);
+  cal_release_later (self->calls, (GDestroyNotify)cal_table_unref);
 }
 
 void

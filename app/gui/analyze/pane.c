@@ -35,11 +35,24 @@ on_changed (CalPane *self, CalChange changes)
     wake (self);
 }
 
+static gboolean
+build_late (gpointer self)
+{
+  CAL_PANE (self)->builder = 0;
+  wake (self);
+  return G_SOURCE_REMOVE;
+}
+
 static void
 map (GtkWidget *widget)
 {
+  CalPane *self = CAL_PANE (widget);
+
   GTK_WIDGET_CLASS (cal_pane_parent_class)->map (widget);
-  wake (CAL_PANE (widget));
+  if (self->own || !self->type->is_slow_to_build)
+    wake (self);
+  else if (!self->builder)
+    self->builder = g_idle_add (build_late, self);
 }
 
 void
@@ -173,6 +186,7 @@ destroy (GtkWidget *widget)
   CalPane *self = CAL_PANE (widget);
 
   g_signal_handlers_disconnect_by_data (self->analysis, self);
+  g_clear_handle_id (&self->builder, g_source_remove);
   for (guint i = 0; i < G_N_ELEMENTS (self->workers); i++)
     g_clear_pointer (&self->workers[i], cal_worker_free);
   GTK_WIDGET_CLASS (cal_pane_parent_class)->destroy (widget);

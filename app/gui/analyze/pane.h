@@ -14,6 +14,7 @@ typedef struct {
   gsize size;           /* of the pane's own fields, which start as zeros */
   void (*build) (CalPane *pane, GtkBuilder *builder);
   void (*update) (CalPane *pane, CalChange changes);
+  gboolean is_slow_to_build; /* then the other panes are drawn first */
 } CalPaneType;
 
 struct _CalPane {
@@ -23,6 +24,7 @@ struct _CalPane {
   gpointer own;
   GtkWidget *main;
   CalChange missed;
+  guint builder; /* an idle source */
   CalWorker *workers[2];
 };
 

@@ -374,5 +374,9 @@ build (CalPane *pane, GtkBuilder *builder)
                            G_CALLBACK (show_halves), pane, G_CONNECT_SWAPPED);
 }
 
-const CalPaneType cal_source_pane
-    = { CAL_ANALYZE_RESOURCE ("source.ui"), "source", sizeof (Source), build, update };
+const CalPaneType cal_source_pane = { CAL_ANALYZE_RESOURCE ("source.ui"),
+                                      "source",
+                                      sizeof (Source),
+                                      build,
+                                      update,
+                                      .is_slow_to_build = TRUE };

@@ -19,7 +19,6 @@ struct _CalToolbar {
   GtkContainer *chips;
 
   CalAnalysis *analysis;
-  gint64 *unfiltered; /* by metric */
   guint spinner_timer;
 };
 
@@ -76,15 +75,16 @@ show_total (CalToolbar *self)
   CalId metric = self->analysis->place.metric;
   CalUnit unit = cal_analysis_metric (self->analysis)->unit;
   gint64 total = cal_view_total (view, metric);
+  gint64 unfiltered = cal_view_total (cal_findings_view (self->analysis->unfiltered), metric);
   g_autofree char *part = cal_format_quantity (unit, total);
-  g_autofree char *whole = cal_format_quantity (unit, self->unfiltered[metric]);
-  g_autofree char *share = cal_format_share (total, self->unfiltered[metric]);
+  g_autofree char *whole = cal_format_quantity (unit, unfiltered);
+  g_autofree char *share = cal_format_share (total, unfiltered);
   g_autofree char *text = g_strdup_printf (_("%s of %s (%s)"), part, whole, share);
   gint64 count = cal_view_n_samples (view, metric);
   g_autofree char *samples = cal_format_quantity (CAL_UNIT_COUNT, count);
   g_autofree char *tooltip = g_strdup_printf (ngettext ("%s sample", "%s samples", count), samples);
 
-  gtk_label_set_text (self->total, total == self->unfiltered[metric] ? whole : text);
+  gtk_label_set_text (self->total, total == unfiltered ? whole : text);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->total), tooltip);
   gtk_combo_box_set_active (GTK_COMBO_BOX (self->metric), metric);
 }
@@ -151,14 +151,12 @@ cal_toolbar_new (CalAnalysis *analysis)
   const GArray *metrics = analysis->run->metrics;
 
   self->analysis = g_object_ref (analysis);
-  self->unfiltered = g_new (gint64, metrics->len);
   for (CalId id = 0; id < metrics->len; id++) {
     const CalMetric *metric = CAL_AT (metrics, CalMetric, id);
     g_autofree char *title
         = g_strdup_printf ("%s (%s)", metric->name, _(cal_metric_source_names[metric->source]));
 
     gtk_combo_box_text_append_text (self->metric, title);
-    self->unfiltered[id] = cal_view_total (cal_findings_view (analysis->findings), id);
   }
   update (self, CAL_CHANGE_ALL);
   g_signal_connect_swapped (analysis, "changed", G_CALLBACK (update), self);
@@ -180,7 +178,6 @@ destroy (GtkWidget *widget)
   g_clear_handle_id (&self->spinner_timer, g_source_remove);
   GTK_WIDGET_CLASS (cal_toolbar_parent_class)->destroy (widget);
   g_clear_object (&self->analysis);
-  g_clear_pointer (&self->unfiltered, g_free);
 }
 
 static void

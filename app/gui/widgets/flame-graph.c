@@ -140,10 +140,11 @@ scroll_to_zoom (CalFlameGraph *self)
 void
 cal_flame_graph_set_flame (CalFlameGraph *self, CalFlame *flame)
 {
-  g_autoptr (CalFlame) old = self->painter.flame;
+  CalFlame *old = self->painter.flame;
 
   cal_worker_cancel (self->worker);
   self->painter.flame = cal_flame_ref (flame);
+  cal_release_later (old, (GDestroyNotify)cal_flame_unref);
   self->hover = CAL_NONE;
   set_cursor (self, flame->zoom);
   if (flame->zoom == 0)

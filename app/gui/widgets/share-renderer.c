@@ -56,7 +56,7 @@ cal_share_renderer_set (CalShareRenderer *self, CalUnit unit, gint64 value, gint
   if (whole > 0 && value != CAL_ABSENT && value != 0) {
     g_autofree char *share = cal_format_share (value, whole);
 
-    g_string_append_c (text, ' ');
+    g_string_append (text, "  ");
     for (gsize length = strlen (share); length < strlen ("100.0%"); length++)
       g_string_append (text, FIGURE_SPACE);
     g_string_append (text, share);

@@ -149,7 +149,7 @@ binning_show (gpointer data, gpointer owner)
 {
   CalTimelineView *self = owner;
 
-  g_clear_pointer (&self->timeline, cal_timeline_free);
+  cal_release_later (self->timeline, (GDestroyNotify)cal_timeline_free);
   self->timeline = g_steal_pointer (&((Binning *)data)->timeline);
   fit_lanes (self);
   describe (self);
@@ -193,15 +193,32 @@ lay_out (CalCanvas *canvas)
   }
 }
 
+/* Lanes do not depend on the time term. */
+static gboolean
+have_same_lanes (const CalView *a, const CalView *b)
+{
+  g_autoptr (GArray) left = g_array_copy ((GArray *)cal_view_filter (a));
+  g_autoptr (GArray) right = g_array_copy ((GArray *)cal_view_filter (b));
+
+  cal_filter_remove_kind (left, CAL_TERM_TIME);
+  cal_filter_remove_kind (right, CAL_TERM_TIME);
+  return cal_view_run (a) == cal_view_run (b) && left->len == right->len
+         && (left->len == 0 || memcmp (left->data, right->data, left->len * sizeof (CalTerm)) == 0);
+}
+
 void
 cal_timeline_view_set_view (CalTimelineView *self, CalView *view, CalId metric)
 {
   g_autoptr (CalView) old = self->view;
+  gboolean is_current = old && metric == self->metric && have_same_lanes (old, view);
 
   self->view = cal_view_ref (view);
   self->metric = metric;
   self->is_dragging = self->is_dragging && self->is_pressed;
-  rebin (self);
+  if (is_current)
+    gtk_widget_queue_draw (GTK_WIDGET (self));
+  else
+    rebin (self);
 }
 
 static void

@@ -98,3 +98,25 @@ cal_worker_is_busy (const CalWorker *self)
 {
   return self->waiting || (self->running && self->running->is_wanted);
 }
+
+static void
+run_release (GTask *task, gpointer source, gpointer data, GCancellable *cancel)
+{
+  Job *job = data;
+
+  job->type.free (job->data);
+  g_task_return_boolean (task, TRUE);
+}
+
+void
+cal_release_later (gpointer data, GDestroyNotify release)
+{
+  if (!data)
+    return;
+
+  g_autoptr (GTask) task = g_task_new (NULL, NULL, NULL, NULL);
+  Job job = { { .free = release }, data };
+
+  g_task_set_task_data (task, g_memdup2 (&job, sizeof job), g_free);
+  g_task_run_in_thread (task, run_release);
+}

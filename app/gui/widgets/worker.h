@@ -23,3 +23,7 @@ void cal_worker_cancel (CalWorker *self);
 
 /* Whether a job is still to be shown. */
 gboolean cal_worker_is_busy (const CalWorker *self);
+
+/* Any thread. Calls RELEASE on another thread, unless DATA is NULL: giving a large analysis back to
+ * the system takes longer than a frame. */
+void cal_release_later (gpointer data, GDestroyNotify release);
