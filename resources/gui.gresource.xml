@@ -3,6 +3,8 @@
   <gresource prefix="/org/opencaliper/Caliper">
     <file>icons/scalable/apps/org.opencaliper.Caliper.svg</file>
     <file preprocess="xml-stripblanks">ui/collect-view.ui</file>
+    <file preprocess="xml-stripblanks">ui/compare-source.ui</file>
+    <file preprocess="xml-stripblanks">ui/compare-view.ui</file>
     <file preprocess="xml-stripblanks">ui/diagnostics-view.ui</file>
     <file preprocess="xml-stripblanks">ui/menus.ui</file>
     <file preprocess="xml-stripblanks">ui/projects-view.ui</file>

@@ -47,6 +47,11 @@
       <default>0.42</default>
       <summary>Share of the source pane that the disassembly takes</summary>
     </key>
+    <key name="compared-source-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.45</default>
+      <summary>Share of the Compare view’s height that the source takes</summary>
+    </key>
     <key name="callees-share" type="d">
       <range min="0" max="1"/>
       <default>0.5</default>

@@ -3,6 +3,7 @@
 #include "symbols/demangle.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 /* Boxes narrower than one part in this many are left out. */
 #define RESOLUTION 4000
@@ -35,6 +36,20 @@ cal_code_kind_title (CalCodeKind kind)
   return _(titles[kind]);
 }
 
+/* SHADE goes from 0 to 255. */
+static guint32
+blend (guint32 one_end, guint32 other_end, guint32 shade)
+{
+  guint32 colour = 0;
+
+  for (guint shift = 0; shift < 24; shift += 8) {
+    guint32 from = one_end >> shift & 0xff, to = other_end >> shift & 0xff;
+
+    colour |= (from * (255 - shade) + to * shade) / 255 << shift;
+  }
+  return colour;
+}
+
 guint32
 cal_code_colour (CalCodeKind kind, const char *name, gboolean dark)
 {
@@ -50,24 +65,90 @@ cal_code_colour (CalCodeKind kind, const char *name, gboolean dark)
       { 0x55555a, 0x55555a } },
   };
   const guint32 *range = ranges[dark != FALSE][kind];
-  guint32 shade = (g_str_hash (name) * 2654435761U) >> 24;
-  guint32 colour = 0;
 
-  for (guint shift = 0; shift < 24; shift += 8) {
-    guint32 from = range[0] >> shift & 0xff, to = range[1] >> shift & 0xff;
+  return blend (range[0], range[1], (g_str_hash (name) * 2654435761U) >> 24);
+}
 
-    colour |= (from * (255 - shade) + to * shade) / 255 << shift;
+CalSwatch
+cal_change_swatch (guint index, gboolean dark)
+{
+  /* Blue and orange can be told apart with any colour vision. */
+  static const guint32 colours[2][CAL_N_CHANGE_SWATCHES]
+      = { { 0x4f9cf0, 0xdedcd9, 0xf58a2e }, { 0x1f62b8, 0x505055, 0xb8500a } };
+  const char *const titles[] = { _("Less"), _("About the same"), _("More") };
+
+  return (CalSwatch){ colours[dark != FALSE][index], titles[index] };
+}
+
+typedef struct {
+  gint64 before, after;
+  gboolean stands_out; /* by more than sampling alone would make it */
+} Shift;
+
+static Shift
+box_shift (const CalFlame *self, const CalFlameBox *box)
+{
+  gint64 period = CAL_AT (cal_view_run (self->view)->metrics, CalMetric, self->metric)->period;
+  Shift shift = self->metric > self->other ? (Shift){ box->other, box->total }
+                                           : (Shift){ box->total, box->other };
+
+  shift.stands_out = ABS (shift.after - shift.before)
+                     > 2 * sqrt ((double)(shift.before + shift.after) * MAX (period, 0));
+  return shift;
+}
+
+guint32
+cal_flame_colour (const CalFlame *self, CalId id, gboolean dark)
+{
+  const CalFlameBox *box = cal_flame_box (self, id);
+
+  if (self->other == CAL_NONE)
+    return cal_code_colour (box->kind, box->short_name, dark);
+
+  /* A factor of two has the full colour. */
+  Shift shift = box_shift (self, box);
+  double strength
+      = shift.stands_out
+            ? MIN (2.0 * ABS (shift.after - shift.before) / MAX (shift.before, shift.after), 1)
+            : 0;
+  return blend (cal_change_swatch (1, dark).colour,
+                cal_change_swatch (shift.after > shift.before ? 2 : 0, dark).colour,
+                255 * sqrt (strength));
+}
+
+static char *
+describe_shift (Shift shift)
+{
+  if (shift.before == 0 || shift.after == 0)
+    return g_strdup (shift.before ? _("gone") : _("new"));
+  return cal_format_change ((double)(shift.after - shift.before) / shift.before);
+}
+
+/* So that colour is not the only sign of a change. */
+static void
+label_shifts (CalFlame *self)
+{
+  for (CalId id = 0; id < self->boxes->len; id++) {
+    CalFlameBox *box = CAL_AT (self->boxes, CalFlameBox, id);
+    Shift shift = box_shift (self, box);
+
+    if (shift.stands_out) {
+      g_autofree char *change = describe_shift (shift);
+      g_autofree char *label = g_strconcat (box->short_name, "  ", change, NULL);
+
+      box->short_name = g_string_chunk_insert (self->strings, label);
+    }
   }
-  return colour;
 }
 
 static CalFlame *
-flame_new (CalView *view, CalId metric, gboolean bottom_up)
+flame_new (CalView *view, CalId metric, CalId other, gboolean bottom_up)
 {
   CalFlame *self = g_atomic_rc_box_new0 (CalFlame);
 
   self->view = cal_view_ref (view);
   self->metric = metric;
+  self->other = other;
   self->bottom_up = bottom_up;
   self->boxes = g_array_new (FALSE, FALSE, sizeof (CalFlameBox));
   self->rows = g_array_new (FALSE, TRUE, sizeof (guint));
@@ -158,6 +239,8 @@ tree_below_zoom (const CalFlame *self)
                             .path = path,
                             .path_length = self->zoom,
                             .min_total = cal_flame_box (self, self->zoom)->total / RESOLUTION,
+                            .has_baseline = self->other != CAL_NONE,
+                            .baseline = self->other,
                         });
 }
 
@@ -173,6 +256,7 @@ lay_out (CalFlame *self)
   guint total = cal_table_find_column (tree, "total", NULL);
   guint own = cal_table_find_column (tree, "self", NULL);
   guint inlined = cal_table_find_column (tree, "inlined", NULL);
+  guint other = cal_table_find_column (tree, "base", NULL);
 
   g_array_set_size (self->boxes, self->zoom + 1 + tree->n_rows);
   for (guint row = 0; row < tree->n_rows; row++) {
@@ -191,32 +275,47 @@ lay_out (CalFlame *self)
       .start = has_sibling ? left->start + left->total : cal_flame_box (self, parent)->start,
       .total = cal_table_cell (tree, row, total)->number,
       .self = MAX (cal_table_cell (tree, row, own)->number, 0),
+      .other = other == CAL_NONE ? 0 : cal_table_cell (tree, row, other)->number,
     };
   }
   name_boxes (self);
+  if (self->other != CAL_NONE)
+    label_shifts (self);
   return self;
 }
 
-CalFlame *
-cal_flame_new (CalView *view, CalId metric, gboolean bottom_up)
+static CalFlame *
+lay_out_whole (CalFlame *self)
 {
-  CalFlame *self = flame_new (view, metric, bottom_up);
   CalFlameBox root = {
     .function = CAL_NONE,
     .parent = CAL_NONE,
     .kind = CAL_CODE_OTHER,
-    .total = cal_view_total (view, metric),
-    .name = _("All"), .short_name = _("All"),
-    };
+    .total = cal_view_total (self->view, self->metric),
+    .other = self->other == CAL_NONE ? 0 : cal_view_total (self->view, self->other),
+  };
 
+  root.name = root.short_name = _("All");
   g_array_append_val (self->boxes, root);
   return lay_out (self);
 }
 
 CalFlame *
+cal_flame_new (CalView *view, CalId metric, gboolean bottom_up)
+{
+  return lay_out_whole (flame_new (view, metric, CAL_NONE, bottom_up));
+}
+
+CalFlame *
+cal_flame_new_differential (CalView *view, CalId metric, CalId other)
+{
+  return lay_out_whole (flame_new (view, metric, other, FALSE));
+}
+
+CalFlame *
 cal_flame_zoom (const CalFlame *self, CalId box)
 {
-  CalFlame *zoomed = flame_new (self->view, self->metric, self->bottom_up);
+  CalFlame *zoomed = flame_new (self->view, self->metric, self->other, self->bottom_up);
 
   g_array_set_size (zoomed->boxes, cal_flame_box (self, box)->depth + 1);
   for (; box != CAL_NONE; box = cal_flame_box (self, box)->parent) {
@@ -224,6 +323,7 @@ cal_flame_zoom (const CalFlame *self, CalId box)
 
     copy.parent = copy.depth ? copy.depth - 1 : CAL_NONE;
     copy.start = 0;
+    copy.short_name = copy.name; /* the old text is SELF's */
     g_array_index (zoomed->boxes, CalFlameBox, copy.depth) = copy;
   }
   return lay_out (zoomed);
@@ -270,6 +370,15 @@ cal_flame_describe_cost (const CalFlame *self, CalId box)
   g_autofree char *total_share = cal_format_share (costs->total, whole);
   g_autofree char *own = cal_format_quantity (unit, costs->self);
   g_autofree char *own_share = cal_format_share (costs->self, whole);
+
+  if (self->other != CAL_NONE) {
+    Shift shift = box_shift (self, costs);
+    g_autofree char *before = cal_format_quantity (unit, shift.before);
+    g_autofree char *after = cal_format_quantity (unit, shift.after);
+    g_autofree char *change = describe_shift (shift);
+
+    return g_strdup_printf (_("%s before, %s after (%s)"), before, after, change);
+  }
 
   /* Bottom up, a box's own part is what has no further caller, which is no self cost. */
   if (costs->self == 0 || self->bottom_up)

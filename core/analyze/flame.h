@@ -21,12 +21,14 @@ typedef struct {
   gboolean inlined;
   gint64 start; /* the weight to its left */
   gint64 total, self;
+  gint64 other; /* the total in the flame's other metric */
   const char *name, *short_name;
 } CalFlameBox;
 
 typedef struct {
   CalView *view;
   CalId metric;
+  CalId other; /* the metric that a differential flame compares with; else CAL_NONE */
   gboolean bottom_up;
   GArray *boxes; /* CalFlameBox, by depth and then from the left; the first is the root */
   GArray *rows;  /* guint: the first box of each depth, and then the number of boxes */
@@ -36,6 +38,10 @@ typedef struct {
 
 /* Boxes too thin to see in any likely picture are left out. */
 CalFlame *cal_flame_new (CalView *view, CalId metric, gboolean bottom_up);
+
+/* Boxes are as wide as METRIC, and coloured by the change from the earlier of the two metrics to
+ * the later. */
+CalFlame *cal_flame_new_differential (CalView *view, CalId metric, CalId other);
 
 /* A new flame that BOX spans, with the detail that this reveals. */
 CalFlame *cal_flame_zoom (const CalFlame *self, CalId box);
@@ -79,3 +85,16 @@ const char *cal_code_kind_title (CalCodeKind kind);
 /* 0xRRGGBB: a hue for the kind, in a shade that NAME decides, to set neighbours apart. The colours
  * go under black text, or under white text if DARK. */
 guint32 cal_code_colour (CalCodeKind kind, const char *name, gboolean dark);
+
+/* A box's colour: by its kind of code, or in a differential flame by its change. */
+guint32 cal_flame_colour (const CalFlame *self, CalId box, gboolean dark);
+
+/* An entry of a legend. */
+typedef struct {
+  guint32 colour;
+  const char *title;
+} CalSwatch;
+
+#define CAL_N_CHANGE_SWATCHES 3
+
+CalSwatch cal_change_swatch (guint index, gboolean dark);

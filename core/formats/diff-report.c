@@ -1,5 +1,6 @@
 #include "analyze/compare/findings.h"
 #include "analyze/facts.h"
+#include "formats/flame-svg.h"
 #include "formats/report.h"
 
 #include <glib/gi18n.h>
@@ -78,6 +79,13 @@ cal_report_diff (CalDiff *diff, CalFormat format)
   CalDocument *document = cal_document_new (g_strdup_printf (_("%s against %s"), changed, base));
 
   document->lead = g_strjoin ("\n", sentence, culprit, NULL);
+  if (format == CAL_FORMAT_HTML) {
+    g_autoptr (CalRun) overlay = cal_diff_overlay (diff);
+    g_autoptr (CalView) view = cal_view_new (overlay, NULL);
+
+    document->picture
+        = cal_flame_picture (cal_flame_new_differential (view, CAL_SIDE_NEW, CAL_SIDE_BASE));
+  }
   document->header = header_table (diff, sentence);
   g_ptr_array_add (document->tables, cal_diff_totals (diff));
   g_ptr_array_add (document->tables, cal_format_is_for_scripts (format)

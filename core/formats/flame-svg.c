@@ -17,6 +17,8 @@ enum {
 #define CHARACTER_WIDTH 7.3
 #define THINNEST_BOX 0.3
 
+G_STATIC_ASSERT (CAL_N_CHANGE_SWATCHES == CAL_CODE_OTHER);
+
 /* XML can hold no control character, not even as a reference. */
 static void
 append_text (GString *out, const char *text, gssize length)
@@ -82,7 +84,7 @@ append_box (GString *out, const CalFlame *flame, CalId id, int y)
   append_text (out, cost, -1);
   g_string_append (out, "</title>");
   append_rectangle (out, MARGIN + x, y, width > 2 ? width - 0.5 : width,
-                    cal_code_colour (box->kind, box->name, FALSE));
+                    cal_flame_colour (flame, id, FALSE));
   append_label (out, MARGIN + x, y, width, box->short_name);
   g_string_append (out, "</g>\n");
 }
@@ -114,9 +116,22 @@ cal_write_flame_svg (GString *out, const CalFlame *flame, gboolean root_on_top)
   }
   for (CalCodeKind kind = 0; kind < CAL_CODE_OTHER; kind++) {
     int x = MARGIN + kind * LEGEND_STEP, y = height - ROW_HEIGHT - MARGIN / 2;
+    CalSwatch swatch = flame->other == CAL_NONE ? (CalSwatch){ cal_code_colour (kind, "", FALSE),
+                                                               cal_code_kind_title (kind) }
+                                                : cal_change_swatch (kind, FALSE);
 
-    append_rectangle (out, x, y, ROW_HEIGHT, cal_code_colour (kind, "", FALSE));
-    append_label (out, x + ROW_HEIGHT, y, LEGEND_STEP - ROW_HEIGHT, cal_code_kind_title (kind));
+    append_rectangle (out, x, y, ROW_HEIGHT, swatch.colour);
+    append_label (out, x + ROW_HEIGHT, y, LEGEND_STEP - ROW_HEIGHT, swatch.title);
   }
   g_string_append (out, "\n</svg>\n");
+}
+
+char *
+cal_flame_picture (CalFlame *flame)
+{
+  GString *picture = g_string_new (NULL);
+
+  cal_write_flame_svg (picture, flame, FALSE);
+  cal_flame_unref (flame);
+  return g_string_free (picture, FALSE);
 }

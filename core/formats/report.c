@@ -310,16 +310,6 @@ new_document (CalView *view)
   return document;
 }
 
-static char *
-draw_flame (const CalReport *self)
-{
-  g_autoptr (CalFlame) flame = cal_flame_new (self->view, self->metric, FALSE);
-  GString *picture = g_string_new (NULL);
-
-  cal_write_flame_svg (picture, flame, FALSE);
-  return g_string_free (picture, FALSE);
-}
-
 CalDocument *
 cal_report (CalRun *run, const CalSettings *settings, GError **error)
 {
@@ -347,7 +337,7 @@ cal_report (CalRun *run, const CalSettings *settings, GError **error)
       narrow (&report, document->tables->pdata[i], which != CAL_REPORT_DETAILS);
   }
   if (format == CAL_FORMAT_HTML && cal_view_total (view, report.metric) > 0)
-    document->picture = draw_flame (&report);
+    document->picture = cal_flame_picture (cal_flame_new (view, report.metric, FALSE));
   g_clear_pointer (&report.functions, cal_table_unref);
   return document;
 }

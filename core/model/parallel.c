@@ -3,7 +3,7 @@
 #define MAX_THREADS 4
 
 typedef struct {
-  CalJob job;
+  CalParallelJob job;
   gpointer data;
   int count, next;
 } Work;
@@ -19,7 +19,7 @@ take_jobs (gpointer data)
 }
 
 void
-cal_parallel_for (guint count, CalJob job, gpointer data)
+cal_parallel_for (guint count, CalParallelJob job, gpointer data)
 {
   Work work = { job, data, count };
   guint n_threads = MIN (MIN (count, g_get_num_processors ()), MAX_THREADS);

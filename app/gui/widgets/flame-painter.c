@@ -69,9 +69,8 @@ paint_box (const CalFlamePainter *self, cairo_t *cr, PangoLayout *layout, CalId 
   double opacity = is_dimmed ? DIMMED : id < self->flame->zoom ? ANCESTOR : 1;
   int room = area.width - 2 * TEXT_PADDING;
 
-  cal_fill_rectangle (
-      cr, cal_rgba (cal_code_colour (box->kind, box->short_name, self->is_dark), opacity), area.x,
-      area.y - top, area.width, area.height);
+  cal_fill_rectangle (cr, cal_rgba (cal_flame_colour (self->flame, id, self->is_dark), opacity),
+                      area.x, area.y - top, area.width, area.height);
   if (room < SHORTEST_LABEL * self->digit_width)
     return;
 

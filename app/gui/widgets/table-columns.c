@@ -66,6 +66,20 @@ cell_text (CalRow row, guint column, const CalTableStyle *style)
   return g_steal_pointer (&text);
 }
 
+static gboolean
+is_share (const CalColumn *column)
+{
+  return column->type == CAL_COLUMN_QUANTITY && !column->is_change;
+}
+
+static gboolean
+is_flagged (CalRow row, const char *id)
+{
+  guint column = cal_table_find_column (row.table, id, NULL);
+
+  return column != CAL_NONE && cal_table_cell (row.table, row.row, column)->number == 1;
+}
+
 static void
 fill_quantity (GtkTreeViewColumn *view_column, GtkCellRenderer *cell, GtkTreeModel *model,
                GtkTreeIter *iter, gpointer style)
@@ -86,16 +100,13 @@ fill_text (GtkTreeViewColumn *view_column, GtkCellRenderer *cell, GtkTreeModel *
   guint column = cal_table_columns_index (view_column);
   g_autofree char *text = cell_text (row, column, style);
 
-  g_object_set (cell, "text", text, NULL);
+  g_object_set (cell, "text", text, "weight",
+                is_flagged (row, "emphasis") ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL, NULL);
   if (row.table->columns[column].type == CAL_COLUMN_FUNCTION) {
-    guint inlined = cal_table_find_column (row.table, "inlined", NULL);
-    gboolean is_inlined
-        = inlined != CAL_NONE && cal_table_cell (row.table, row.row, inlined)->number == 1;
-    gboolean is_match
-        = inlined != CAL_NONE && style->search && cal_row_matches (row, style->search);
-
-    g_object_set (cell, "style", is_inlined ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, "weight",
-                  is_match ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL, NULL);
+    g_object_set (cell, "style",
+                  is_flagged (row, "inlined") ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL, NULL);
+    if (row.table->parents && style->search && cal_row_matches (row, style->search))
+      g_object_set (cell, "weight", PANGO_WEIGHT_BOLD, NULL);
     /* What tells one scoped name from another is at its end. */
     g_object_set (cell, "ellipsize",
                   !style->full_names && strstr (text, "::") ? PANGO_ELLIPSIZE_START
@@ -118,7 +129,7 @@ column_width (const CalTable *table, guint index, const char *title, const CalTa
   }
   if (column->whole > 0)
     width += SHARE_WIDTH;
-  else if (cal_column_is_text (column))
+  else if (cal_column_is_text (column) && !cal_column_is_figure (column))
     width = MIN (width, column->type == CAL_COLUMN_FUNCTION ? WIDEST_NAME : WIDEST_TEXT);
   return MAX (width, g_utf8_strlen (title, -1) + 1);
 }
@@ -126,13 +137,13 @@ column_width (const CalTable *table, guint index, const char *title, const CalTa
 static GtkCellRenderer *
 renderer_new (const CalColumn *column)
 {
-  GtkCellRenderer *cell = column->type == CAL_COLUMN_QUANTITY ? cal_share_renderer_new ()
-                                                              : gtk_cell_renderer_text_new ();
+  GtkCellRenderer *cell
+      = is_share (column) ? cal_share_renderer_new () : gtk_cell_renderer_text_new ();
 
   g_object_set (cell, "xpad", CELL_PADDING, "ypad", 1, "single-paragraph-mode", TRUE, NULL);
   if (column->type == CAL_COLUMN_CODE || column->type == CAL_COLUMN_ADDRESS)
     g_object_set (cell, "family", "monospace", "scale", 0.92, NULL);
-  if (!cal_column_is_text (column))
+  if (cal_column_is_figure (column))
     g_object_set (cell, "xalign", 1.0, NULL);
   else
     g_object_set (cell, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
@@ -153,13 +164,12 @@ column_new (GtkTreeView *tree, const CalTable *table, guint index, gboolean name
   GtkTreeViewColumn *view_column = g_object_new (
       GTK_TYPE_TREE_VIEW_COLUMN, "title", title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED,
       "fixed-width", width + 2 * CELL_PADDING + 6, "resizable", TRUE, "clickable", TRUE,
-      "alignment", cal_column_is_text (column) ? 0.0 : 1.0, NULL);
+      "alignment", cal_column_is_figure (column) ? 1.0 : 0.0, NULL);
 
   g_object_set_data (G_OBJECT (view_column), "cal-column", GUINT_TO_POINTER (index));
   gtk_tree_view_column_pack_start (view_column, cell, TRUE);
   gtk_tree_view_column_set_cell_data_func (
-      view_column, cell, column->type == CAL_COLUMN_QUANTITY ? fill_quantity : fill_text,
-      (gpointer)style, NULL);
+      view_column, cell, is_share (column) ? fill_quantity : fill_text, (gpointer)style, NULL);
   if (column->metric)
     g_string_append_printf (help, "%s%s (%s)", help->len ? "\n" : "", column->metric->name,
                             _(cal_metric_source_names[column->metric->source]));

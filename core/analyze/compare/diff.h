@@ -20,7 +20,7 @@ extern const char *const cal_verdict_names[]; /* for scripts */
 const char *cal_verdict_title (CalVerdict verdict);
 
 typedef struct {
-  CalChange change;
+  CalEstimate change;
   CalVerdict verdict;
 } CalFinding;
 
@@ -78,7 +78,8 @@ cal_diff_series (const CalDiff *self, double *const figures[CAL_N_SIDES], CalSid
 CalView *cal_diff_view (const CalDiff *self, CalRun *run);
 
 /* Both sides' mean stacks as one run, for trees and flame graphs. Its metrics are the sides, by
- * CalSide, and its functions are the pairs. It has no lines and no times. */
+ * CalSide, and its functions are the pairs. A metric's period is the weight that one sample has in
+ * the mean. It has no lines and no times. */
 CalRun *cal_diff_overlay (const CalDiff *self);
 
 /* Whether more pairs of runs are unlikely to change the answer. */

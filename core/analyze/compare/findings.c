@@ -10,7 +10,7 @@
 
 /* The interval as parts of the base, or NULL. */
 static char *
-format_interval (CalChange change)
+format_interval (CalEstimate change)
 {
   if (isnan (change.low) || change.base <= 0 || change.low == change.high)
     return NULL;
@@ -22,7 +22,7 @@ format_interval (CalChange change)
 
 /* "from 2.08 s to 1.21 s, −41.8% (−43.0% to −40.6%)" */
 static char *
-describe_change (CalChange change, CalUnit unit, gboolean as_shares)
+describe_change (CalEstimate change, CalUnit unit, gboolean as_shares)
 {
   double figures[] = { change.base, change.base + change.change };
   g_autoptr (GPtrArray) texts = g_ptr_array_new_with_free_func (g_free);
@@ -61,7 +61,7 @@ total_unit (const CalDiff *diff, CalTotal total)
 char *
 cal_diff_sentence (const CalDiff *diff)
 {
-  CalChange change = diff->overall[diff->deciding].change;
+  CalEstimate change = diff->overall[diff->deciding].change;
   g_autofree char *course = describe_change (change, total_unit (diff, diff->deciding), FALSE);
   const char *subject = total_title (diff, diff->deciding);
 
@@ -140,7 +140,7 @@ enum {
   INTERVAL,
   VERDICT,
   SHOWN_VERDICT,
-  VERDICT_ID,
+  EMPHASIS,
 };
 
 static void
@@ -155,12 +155,12 @@ add_finding_columns (CalTable *table, CalUnit unit, gboolean as_shares)
             _("The change as a part of the cost before"), .is_change = TRUE },
             { "low", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
             { "high", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
-            { "interval", _("99% interval"), CAL_COLUMN_TEXT,
+            { "interval", _("99% interval"), CAL_COLUMN_FIGURE,
                              _("Where the true change lies, judged by how much the runs vary"),
                                 CAL_AUDIENCE_PEOPLE },
               { "verdict", "", .audience = CAL_AUDIENCE_SCRIPTS },
               { "verdict", _("Verdict"), .audience = CAL_AUDIENCE_PEOPLE },
-                { "verdict_id", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL },
+                { "emphasis", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL },
              };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
@@ -178,7 +178,7 @@ set_figure (CalTable *table, guint row, guint column, double figure)
 static guint
 add_finding (CalTable *table, CalKey key, const char *name, const CalFinding *finding)
 {
-  CalChange change = finding->change;
+  CalEstimate change = finding->change;
   guint row = cal_table_add_row (table, key);
 
   cal_table_cell (table, row, NAME)->text = cal_table_keep (table, name);
@@ -191,7 +191,7 @@ add_finding (CalTable *table, CalKey key, const char *name, const CalFinding *fi
   cal_table_cell (table, row, INTERVAL)->text = cal_table_take (table, format_interval (change));
   cal_table_cell (table, row, VERDICT)->text = cal_verdict_names[finding->verdict];
   cal_table_cell (table, row, SHOWN_VERDICT)->text = cal_verdict_title (finding->verdict);
-  cal_table_cell (table, row, VERDICT_ID)->number = finding->verdict;
+  cal_table_cell (table, row, EMPHASIS)->number = cal_verdict_is_change (finding->verdict);
   return row;
 }
 
@@ -264,5 +264,36 @@ cal_diff_totals (CalDiff *diff)
       cal_table_cell (table, row, key)->text
           = cal_table_keep (table, total == CAL_TOTAL_WALL ? "wall" : diff->metric->name);
     }
+  return table;
+}
+
+CalTable *
+cal_diff_tree (CalView *overlay, CalTreeRequest request)
+{
+  request.metric = CAL_SIDE_NEW;
+  request.has_baseline = TRUE;
+  request.baseline = CAL_SIDE_BASE;
+
+  CalTable *table = cal_view_tree (overlay, &request);
+  guint before = cal_table_find_column (table, "base", NULL),
+        after = cal_table_find_column (table, "total", NULL);
+  CalUnit unit = table->columns[after].unit;
+  guint change
+      = cal_table_add_column (table, (CalColumn){ "change", _("Change"), CAL_COLUMN_QUANTITY,
+                                                               .unit = unit, .is_change = TRUE });
+  guint percent = cal_table_add_column (
+      table, (CalColumn){ "percent", "%", CAL_COLUMN_PERCENT, .is_change = TRUE });
+
+  table->columns[before].title = _("Before");
+  table->columns[after].title = _("After");
+  table->columns[before].whole = table->columns[after].whole = 0;
+  table->columns[cal_table_find_column (table, "self", NULL)].audience = CAL_AUDIENCE_INTERNAL;
+  for (guint row = 0; row < table->n_rows; row++) {
+    double base = cal_table_cell (table, row, before)->number;
+    double difference = cal_table_cell (table, row, after)->number - base;
+
+    set_figure (table, row, change, difference);
+    set_figure (table, row, percent, base > 0 ? difference / base : NAN);
+  }
   return table;
 }

@@ -28,48 +28,48 @@ resolution (const CalDiff *self)
   return as_shares ? 1e-4 : MAX (self->metric->period, 1);
 }
 
-static CalChange
+static CalEstimate
 test (const CalDiff *self, double *const figures[CAL_N_SIDES], guint index, double least_noise,
       gboolean is_exact)
 {
-  CalChange change = cal_test_change (cal_diff_series (self, figures, CAL_SIDE_BASE, index),
-                                      cal_diff_series (self, figures, CAL_SIDE_NEW, index),
-                                      self->paired, least_noise);
+  CalEstimate change = cal_test_change (cal_diff_series (self, figures, CAL_SIDE_BASE, index),
+                                        cal_diff_series (self, figures, CAL_SIDE_NEW, index),
+                                        self->paired, least_noise);
 
   if (is_exact && isnan (change.low))
-    return (CalChange){ change.base, change.change, change.change, change.change,
-                        change.change == 0 };
+    return (CalEstimate){ change.base, change.change, change.change, change.change,
+                          change.change == 0 };
   return change;
 }
 
 /* The size that effects are measured against. It is the same whichever side is the base. */
 static double
-smaller_mean (CalChange change)
+smaller_mean (CalEstimate change)
 {
   return MIN (change.base, change.base + change.change);
 }
 
 static double
-larger_mean (CalChange change)
+larger_mean (CalEstimate change)
 {
   return MAX (change.base, change.base + change.change);
 }
 
 static CalVerdict
-direction (CalChange change)
+direction (CalEstimate change)
 {
   return change.change > 0 ? CAL_VERDICT_SLOWER : CAL_VERDICT_FASTER;
 }
 
 static CalVerdict
-lack_of_change (CalChange change, double least_effect)
+lack_of_change (CalEstimate change, double least_effect)
 {
   return change.low >= -least_effect && change.high <= least_effect ? CAL_VERDICT_NO_CHANGE
                                                                     : CAL_VERDICT_UNKNOWN;
 }
 
 static gboolean
-is_beyond_drift (const CalDiff *self, CalChange change)
+is_beyond_drift (const CalDiff *self, CalEstimate change)
 {
   double least = MIN (fabs (change.low), fabs (change.high));
 
@@ -78,7 +78,7 @@ is_beyond_drift (const CalDiff *self, CalChange change)
 }
 
 static double
-least_function_effect (const CalDiff *self, CalChange change, double whole)
+least_function_effect (const CalDiff *self, CalEstimate change, double whole)
 {
   return MAX (self->min_effect * smaller_mean (change), LEAST_SHARE / 2 * whole);
 }
@@ -104,7 +104,7 @@ add_to_yardstick (Yardstick *self, const CalDiff *diff, CalId pair, double facto
 static gboolean
 stands_out (const CalDiff *self, const Yardstick *yardstick, CalId pair, double risk)
 {
-  CalChange own = self->functions[pair].change;
+  CalEstimate own = self->functions[pair].change;
   g_autofree double *base = g_new (double, self->runs[CAL_SIDE_BASE]->len);
   g_autofree double *changed = g_new (double, self->runs[CAL_SIDE_NEW]->len);
   double *ratios[] = { base, changed };
@@ -119,7 +119,7 @@ stands_out (const CalDiff *self, const Yardstick *yardstick, CalId pair, double 
     }
   }
 
-  CalChange relative = test (self, ratios, 0, 1e-9, FALSE);
+  CalEstimate relative = test (self, ratios, 0, 1e-9, FALSE);
   return relative.p <= risk && direction (relative) == direction (own)
          && fabs (relative.change) >= self->min_effect * smaller_mean (relative);
 }
@@ -136,8 +136,8 @@ compare_evidence (gconstpointer a, gconstpointer b, gpointer findings)
 static int
 compare_factors (gconstpointer a, gconstpointer b, gpointer findings)
 {
-  CalChange left = ((CalFinding *)findings)[*(const CalId *)a].change;
-  CalChange right = ((CalFinding *)findings)[*(const CalId *)b].change;
+  CalEstimate left = ((CalFinding *)findings)[*(const CalId *)a].change;
+  CalEstimate right = ((CalFinding *)findings)[*(const CalId *)b].change;
   double difference
       = smaller_mean (left) / larger_mean (left) - smaller_mean (right) / larger_mean (right);
 
@@ -185,7 +185,7 @@ judge_functions (CalDiff *self)
 
   self->functions = g_new (CalFinding, self->n_pairs);
   for (CalId pair = 0; pair < self->n_pairs; pair++) {
-    CalChange change = test (self, self->costs, pair, resolution (self), self->exact);
+    CalEstimate change = test (self, self->costs, pair, resolution (self), self->exact);
 
     self->functions[pair]
         = (CalFinding){ change,
@@ -213,9 +213,9 @@ judge_functions (CalDiff *self)
 
 /* Whether the functions that changed are enough to move a total by the least effect, its way. */
 static gboolean
-is_explained (const CalDiff *self, CalChange change)
+is_explained (const CalDiff *self, CalEstimate change)
 {
-  CalChange total = self->overall[CAL_TOTAL_METRIC].change;
+  CalEstimate total = self->overall[CAL_TOTAL_METRIC].change;
   double explained = 0;
 
   for (CalId pair = 0; pair < self->n_pairs; pair++)
@@ -267,7 +267,7 @@ CalGate
 cal_diff_gate (const CalDiff *self)
 {
   double limit = cal_settings_fraction (self->settings, CAL_OPTION_FAIL_ABOVE);
-  CalChange deciding = self->overall[self->deciding].change;
+  CalEstimate deciding = self->overall[self->deciding].change;
 
   if (isnan (limit) || self->verdict == CAL_VERDICT_FASTER)
     return CAL_GATE_PASSED;

@@ -73,7 +73,7 @@ cal_diff_overlay (const CalDiff *self)
   add_pairs (overlay, cal_pairing_pairs (self->pairing));
   for (CalSide side = 0; side < CAL_N_SIDES; side++) {
     cal_run_add_metric (overlay, titles[side], self->metric->unit, self->metric->source,
-                        self->metric->period);
+                        MAX (self->metric->period, 0) / self->runs[side]->len);
     for (guint i = 0; i < self->runs[side]->len; i++)
       add_stacks (overlay, weights, self, side, self->runs[side]->pdata[i]);
   }

@@ -32,10 +32,10 @@ variance_of_mean (CalSeries series, double resolution)
   return pow (MAX (cal_series_deviation (series), resolution), 2) / series.count;
 }
 
-CalChange
+CalEstimate
 cal_test_change (CalSeries base, CalSeries changed, gboolean paired, double resolution)
 {
-  CalChange result = { cal_series_mean (base), .low = NAN, .high = NAN, .p = 1 };
+  CalEstimate result = { cal_series_mean (base), .low = NAN, .high = NAN, .p = 1 };
   double variance, freedom;
 
   result.change = cal_series_mean (changed) - result.base;
