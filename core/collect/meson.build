@@ -21,7 +21,14 @@ core_sources += files(
   'settings.c',
   'spec.c',
   'stack-builder.c',
+  'system-call-names.c',
   'tally.c',
   'tracker.c',
   'unsampled.c',
+)
+
+core_sources += custom_target(
+  output: 'system-call-list.h',
+  command: [find_program('list-system-calls.sh'), meson.get_compiler('c').cmd_array()],
+  capture: true,
 )
