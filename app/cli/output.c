@@ -104,16 +104,6 @@ cal_output_table (const CalInvocation *self, const CalTable *table, GError **err
   return deliver (self, text, error);
 }
 
-gboolean
-cal_output_documents (const CalInvocation *self, GPtrArray *documents, GError **error)
-{
-  g_autoptr (GString) text = g_string_new (NULL);
-
-  cal_write_documents (text, documents, chosen_format (self),
-                       cal_settings_flag (self->settings, CAL_OPTION_FULL_NAMES));
-  return deliver (self, text, error);
-}
-
 /* Text for a terminal leaves diagnostics to standard error, where they can be read as sentences. */
 static void
 drop_diagnostics (CalDocument *document)
@@ -121,6 +111,21 @@ drop_diagnostics (CalDocument *document)
   for (guint i = document->tables->len; i-- > 0;)
     if (g_str_equal (((CalTable *)document->tables->pdata[i])->id, "diagnostics"))
       g_ptr_array_remove_index (document->tables, i);
+}
+
+gboolean
+cal_output_documents (const CalInvocation *self, GPtrArray *documents, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  if (chosen_format (self) == CAL_FORMAT_TEXT
+      && !cal_settings_is_set (self->settings, CAL_OPTION_OUTPUT_FILE)
+      && !cal_settings_is_set (self->settings, CAL_OPTION_TABLES))
+    for (guint i = 0; i < documents->len; i++)
+      drop_diagnostics (documents->pdata[i]);
+  cal_write_documents (text, documents, chosen_format (self),
+                       cal_settings_flag (self->settings, CAL_OPTION_FULL_NAMES));
+  return deliver (self, text, error);
 }
 
 gboolean
@@ -134,10 +139,6 @@ cal_output_report (const CalInvocation *self, GPtrArray *runs, GError **error)
 
     if (!document)
       return FALSE;
-    if (chosen_format (self) == CAL_FORMAT_TEXT
-        && !cal_settings_is_set (self->settings, CAL_OPTION_OUTPUT_FILE)
-        && !cal_settings_is_set (self->settings, CAL_OPTION_TABLES))
-      drop_diagnostics (document);
     g_ptr_array_add (documents, document);
   }
   if (!cal_output_documents (self, documents, error))

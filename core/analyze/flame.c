@@ -93,7 +93,7 @@ box_shift (const CalFlame *self, const CalFlameBox *box)
                                            : (Shift){ box->total, box->other };
 
   shift.stands_out = ABS (shift.after - shift.before)
-                     > 2 * sqrt ((double)(shift.before + shift.after) * MAX (period, 0));
+                     > 3 * sqrt ((double)(shift.before + shift.after) * MAX (period, 0));
   return shift;
 }
 

@@ -48,15 +48,19 @@ cal_database_damaged (CalProject *self, const char *what, GError **error)
 }
 
 static sqlite3_stmt *
-prepare (CalProject *self, GError **error, const char *sql, const char *types, va_list values)
+prepare (CalProject *self, GError **error, const char *sql)
 {
   sqlite3_stmt *statement;
 
-  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK) {
+  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, NULL) != SQLITE_OK)
     cal_database_fail (self, error);
-    return NULL;
-  }
-  for (int i = 0; types[i]; i++) {
+  return statement;
+}
+
+static sqlite3_stmt *
+bind (sqlite3_stmt *statement, const char *types, va_list values)
+{
+  for (int i = 0; statement && types[i]; i++) {
     if (types[i] == 'i') {
       gint64 number = va_arg (values, gint64);
 
@@ -80,7 +84,21 @@ cal_database_prepare (CalProject *self, GError **error, const char *sql, const c
   va_list values;
 
   va_start (values, types);
-  sqlite3_stmt *statement = prepare (self, error, sql, types, values);
+  sqlite3_stmt *statement = bind (prepare (self, error, sql), types, values);
+  va_end (values);
+  return statement;
+}
+
+sqlite3_stmt *
+cal_database_kept (CalProject *self, GError **error, const char *sql, const char *types, ...)
+{
+  sqlite3_stmt *statement = g_hash_table_lookup (self->statements, sql);
+  va_list values;
+
+  if (!statement && (statement = prepare (self, error, sql)))
+    g_hash_table_insert (self->statements, (gpointer)sql, statement);
+  va_start (values, types);
+  bind (statement, types, values);
   va_end (values);
   return statement;
 }
@@ -91,7 +109,7 @@ cal_database_run (CalProject *self, GError **error, const char *sql, const char 
   va_list values;
 
   va_start (values, types);
-  g_autoptr (sqlite3_stmt) statement = prepare (self, error, sql, types, values);
+  g_autoptr (sqlite3_stmt) statement = bind (prepare (self, error, sql), types, values);
   va_end (values);
 
   gboolean failed = statement == NULL;

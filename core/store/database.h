@@ -9,6 +9,7 @@
 struct CalProject {
   char *path;
   sqlite3 *db;
+  GHashTable *statements; /* see cal_database_kept() */
   struct CalLockFile *lock_file;
   char *temporary_copy; /* the folder of the copy that is open in the project's place, or NULL */
 };
@@ -26,7 +27,12 @@ gboolean cal_database_damaged (CalProject *self, const char *what, GError **erro
 sqlite3_stmt *cal_database_prepare (CalProject *self, GError **error, const char *sql,
                                     const char *types, ...);
 
-/* The same, and runs it. */
+/* The same, for SQL that is a literal and is used for many rows. The project keeps the statement,
+ * and the caller resets it. */
+sqlite3_stmt *cal_database_kept (CalProject *self, GError **error, const char *sql,
+                                 const char *types, ...);
+
+/* Prepares and runs SQL. */
 gboolean cal_database_run (CalProject *self, GError **error, const char *sql, const char *types,
                            ...);
 

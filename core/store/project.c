@@ -97,6 +97,12 @@ recover_in_copy (CalProject *self, GError **error)
   return connect_to (self, copy, CAL_PROJECT_READ, error);
 }
 
+static void
+finalize (gpointer statement)
+{
+  sqlite3_finalize (statement);
+}
+
 CalProject *
 cal_project_open (const char *path, CalProjectMode mode, GError **error)
 {
@@ -105,6 +111,7 @@ cal_project_open (const char *path, CalProjectMode mode, GError **error)
   g_autoptr (GError) cause = NULL;
 
   self->path = g_strdup (path);
+  self->statements = g_hash_table_new_full (NULL, NULL, NULL, finalize);
   if (!find_file (path, mode, error))
     return NULL;
   self->lock_file = cal_lock_file_open (path);
@@ -124,6 +131,7 @@ cal_project_open (const char *path, CalProjectMode mode, GError **error)
 void
 cal_project_close (CalProject *self)
 {
+  g_hash_table_unref (self->statements);
   sqlite3_close (self->db);
   g_clear_pointer (&self->lock_file, cal_lock_file_close);
   if (self->temporary_copy) {

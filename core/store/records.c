@@ -165,10 +165,19 @@ list_columns (const CalRecordType *type, const char *pattern)
 }
 
 static gboolean
+run_and_reset (CalProject *project, sqlite3_stmt *statement, GError **error)
+{
+  gboolean failed = FALSE;
+
+  cal_database_next (project, statement, &failed, error);
+  sqlite3_reset (statement);
+  return !failed;
+}
+
+static gboolean
 write_record (CalProject *project, sqlite3_stmt *statement, const CalRecordType *type,
               gconstpointer record, GError **error)
 {
-  gboolean failed = FALSE;
   int index = 1;
 
   for (const CalField *field = type->fields; field->column; field++, index++) {
@@ -190,15 +199,16 @@ write_record (CalProject *project, sqlite3_stmt *statement, const CalRecordType 
       const CalBlob *blob = MEMBER (CalBlob *, record);
 
       text = blob->hash;
-      if (!cal_database_run (project, error, "INSERT OR IGNORE INTO blobs VALUES (?, ?)", "sb",
-                             blob->hash, blob->packed))
+      if (!run_and_reset (project,
+                          cal_database_kept (project, error,
+                                             "INSERT OR IGNORE INTO blobs VALUES (?, ?)", "sb",
+                                             blob->hash, blob->packed),
+                          error))
         return FALSE;
     }
     sqlite3_bind_text (statement, index, text, -1, SQLITE_STATIC);
   }
-  cal_database_next (project, statement, &failed, error);
-  sqlite3_reset (statement);
-  return !failed;
+  return run_and_reset (project, statement, error);
 }
 
 gboolean
@@ -248,14 +258,16 @@ cal_info_write (CalProject *project, CalRunInfo *info, GError **error)
 static gboolean
 read_blob (CalProject *project, const char *hash, CalBlob **blob, GError **error)
 {
-  g_autoptr (sqlite3_stmt) statement
-      = cal_database_prepare (project, error, "SELECT data FROM blobs WHERE hash = ?", "s", hash);
+  sqlite3_stmt *statement
+      = cal_database_kept (project, error, "SELECT data FROM blobs WHERE hash = ?", "s", hash);
   gboolean failed = FALSE;
+  g_autoptr (GBytes) packed = cal_database_next (project, statement, &failed, error)
+                                  ? cal_database_bytes (statement, 0)
+                                  : NULL;
 
-  if (!cal_database_next (project, statement, &failed, error))
+  sqlite3_reset (statement);
+  if (!packed)
     return !failed && cal_database_damaged (project, _("a snapshot is missing"), error);
-
-  g_autoptr (GBytes) packed = cal_database_bytes (statement, 0);
   *blob = cal_blob_new_packed (hash, packed);
   return TRUE;
 }

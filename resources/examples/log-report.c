@@ -3,6 +3,10 @@
  *
  * One line takes more time than any other, and need not. Find it, mend it, and measure again. */
 
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -80,16 +80,16 @@ show_verdict (CalCompareView *self, const CalDiff *diff)
   g_autoptr (GString) text = g_string_new (NULL);
   gboolean needs_repeats = FALSE, needs_pairs = FALSE;
 
-  /* Where a button offers the remedy, the text leaves it out. */
+  /* The sentence and the buttons say what an offer's note would. */
   for (guint i = 0; i < notes->len; i++) {
     const CalDiagnostic *note = CAL_AT (notes, CalDiagnostic, i);
     gboolean is_offer = g_str_has_prefix (note->code, "needs-");
 
     needs_pairs |= is_offer;
     needs_repeats |= g_str_equal (note->code, "needs-repeats");
-    g_string_append_printf (text, "%s%s", i ? " " : "", note->message);
-    if (note->remedy && !is_offer)
-      g_string_append_printf (text, " %s", note->remedy);
+    if (!is_offer)
+      g_string_append_printf (text, "%s%s %s", text->len ? " " : "", note->message,
+                              note->remedy ? note->remedy : "");
   }
   show_text (self->sentence, sentence);
   show_text (self->culprit, culprit);
@@ -168,8 +168,9 @@ show (gpointer data, gpointer owner)
       &(CalTableStyle){ .search = cal_compare_search_text (self),
                         .empty_title = _("No Functions"),
                                           .empty_hint = _("Neither side has a cost here.") });
-  cal_table_view_show (self->totals, comparison->totals, &(CalTableStyle){ 0 });
-  cal_table_view_show (self->conditions, comparison->conditions, &(CalTableStyle){ 0 });
+  cal_table_view_show (self->totals, comparison->totals, &(CalTableStyle){ .wide = "verdict" });
+  cal_table_view_show (self->conditions, comparison->conditions,
+                       &(CalTableStyle){ "condition base new", .wide = "base new" });
   gtk_stack_set_visible_child_name (self->stack, "content");
   self->selected = CAL_NONE;
   cal_compare_stacks_invalidate (self);

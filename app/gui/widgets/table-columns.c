@@ -195,10 +195,11 @@ cal_table_columns_build (GtkTreeView *tree, const CalTable *table, const GArray 
     gtk_tree_view_append_column (tree, view_column);
     if (!first_text && cal_column_is_text (column))
       first_text = view_column;
-    gtk_tree_view_column_set_expand (view_column, view_column == first_text
-                                                      || column->type == CAL_COLUMN_CODE
-                                                      || g_str_equal (column->id, "command")
-                                                      || g_str_equal (column->id, "path"));
+    gtk_tree_view_column_set_expand (
+        view_column,
+        (style->wide ? strstr (style->wide, column->id) != NULL : view_column == first_text)
+            || column->type == CAL_COLUMN_CODE || g_str_equal (column->id, "command")
+            || g_str_equal (column->id, "path"));
   }
   gtk_tree_view_set_expander_column (tree, first_text);
 }

@@ -61,6 +61,7 @@ enum {
   FIRST_SIDE,
   DIFFERS = FIRST_SIDE + CAL_N_SIDES,
   MARK,
+  EMPHASIS,
 };
 
 /* Takes VALUE, which may be NULL. */
@@ -111,6 +112,8 @@ cal_diff_conditions (CalDiff *diff)
   cal_table_add_column (
       table, (CalColumn){ "differs", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_SCRIPTS });
   cal_table_add_column (table, (CalColumn){ "differs", "", .audience = CAL_AUDIENCE_PEOPLE });
+  cal_table_add_column (
+      table, (CalColumn){ "emphasis", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL });
   for (CalSide side = 0; side < CAL_N_SIDES; side++)
     add_side (table, diff, side);
   for (guint row = 0; row < table->n_rows; row++) {
@@ -118,7 +121,8 @@ cal_diff_conditions (CalDiff *diff)
                                   cal_table_cell (table, row, FIRST_SIDE + 1)->text)
                        != 0;
 
-    cal_table_cell (table, row, DIFFERS)->number = differs;
+    cal_table_cell (table, row, DIFFERS)->number = cal_table_cell (table, row, EMPHASIS)->number
+        = differs;
     cal_table_cell (table, row, MARK)->text = differs ? "≠" : NULL;
   }
   return table;
