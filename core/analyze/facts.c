@@ -262,21 +262,15 @@ static CalId *
 order_processes (const CalRun *run)
 {
   guint count = run->processes->len;
-  g_autoptr (GArray) steps = g_array_new (FALSE, FALSE, sizeof (CalStep));
   g_autofree CalNode *tree = g_new (CalNode, count);
-  g_autofree gint64 *weights = g_new (gint64, count);
   CalId *order = g_new (CalId, count);
 
-  for (CalId id = 0; id < count; id++) {
-    tree[id] = (CalNode){ CAL_AT (run->processes, CalProcess, id)->parent, id };
-    order[id] = id;
-    weights[id] = 1;
-  }
+  for (CalId id = 0; id < count; id++)
+    tree[id] = (CalNode){ CAL_AT (run->processes, CalProcess, id)->parent };
 
-  CalStacks *ordered = cal_stacks_new (steps, tree, count, order, weights, 1);
-  for (guint i = 0; i < count; i++)
-    order[i] = ordered->nodes[i].step;
-  cal_stacks_free (ordered);
+  g_autofree CalId *places = cal_preorder_places (tree, count);
+  for (CalId id = 0; id < count; id++)
+    order[places[id]] = id;
   return order;
 }
 

@@ -1,4 +1,5 @@
 #include "analyze/merge-parts.h"
+#include "model/bulk.h"
 #include "model/error.h"
 
 #include <glib/gi18n.h>
@@ -239,7 +240,7 @@ divide_weights (CalMerger *self)
 CalRun *
 cal_merger_finish (CalMerger *self)
 {
-  cal_index_map_clear (&self->run->node_ids);
+  cal_run_order_stacks (self->run);
   cal_index_map_clear (&self->run->frame_ids);
   if (self->kind == CAL_MERGE_MEAN) {
     divide_weights (self);

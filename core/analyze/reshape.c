@@ -83,8 +83,8 @@ reshape_nodes (CalShape *self, const CalRun *run, const guint8 *frame_marks, gbo
   CalId frameless = n_nodes;
   g_autofree guint8 *stopped = g_new0 (guint8, n_nodes);
 
-  self->owners = g_new (CalId, n_nodes);
-  self->own_nodes = g_new (CalNode, n_nodes + 1);
+  self->owners = cal_bulk_new (CalId, n_nodes);
+  self->own_nodes = cal_bulk_new (CalNode, n_nodes + 1);
   self->own_nodes[frameless] = (CalNode){ CAL_NONE, CAL_FRAME_FILTERED };
   for (CalId node = 0; node < n_nodes; node++) {
     CalId parent = nodes[node].parent;

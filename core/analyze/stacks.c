@@ -5,7 +5,7 @@ static guint *
 measure_subtrees (const CalNode *tree, guint n_nodes, const gint64 *weights, guint n_metrics,
                   guint *n_kept)
 {
-  guint *sizes = g_new0 (guint, n_nodes);
+  guint *sizes = cal_bulk_new (guint, n_nodes);
 
   *n_kept = 0;
   for (guint node = n_nodes; node-- > 0;) {
@@ -31,10 +31,10 @@ cal_stacks_new (GArray *steps, const CalNode *tree, guint n_nodes, const CalId *
 
   self->steps = g_array_ref (steps);
   self->n_metrics = n_metrics;
-  self->nodes = g_new (CalStackNode, self->n_nodes);
+  self->nodes = cal_bulk_new (CalStackNode, self->n_nodes);
   self->sums = g_new (gint64 *, n_metrics);
   for (guint metric = 0; metric < n_metrics; metric++)
-    self->sums[metric] = g_new0 (gint64, self->n_nodes + 1);
+    self->sums[metric] = cal_bulk_new (gint64, self->n_nodes + 1);
 
   /* A node's size gives way to its place. Its end grows as its children take theirs. */
   for (guint node = 0; node < n_nodes; node++) {
@@ -72,7 +72,7 @@ cal_stacks_free (CalStacks *self)
 CalCost *
 cal_stacks_sum (const CalStacks *self, const CalId *group_of_step, guint n_groups)
 {
-  CalCost *all = g_new0 (CalCost, (gsize)n_groups * self->n_metrics);
+  CalCost *all = cal_bulk_new (CalCost, (gsize)n_groups * self->n_metrics);
 
   for (guint metric = 0; n_groups > 0 && metric < self->n_metrics; metric++) {
     CalCost *costs = all + (gsize)metric * n_groups;

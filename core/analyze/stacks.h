@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyze/view.h"
+#include "model/bulk.h"
 
 /* The inside of a view, for the analyses of this folder. */
 

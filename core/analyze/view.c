@@ -63,6 +63,19 @@ add_parts (const CalRun *run, gint64 *figures, gsize n_rows)
   }
 }
 
+static void
+hand_to_owners (const CalShape *shape, guint n_nodes, gint64 *weights, gsize n_metrics)
+{
+  for (CalId node = 0; node < n_nodes; node++) {
+    CalId owner = shape->owners[node];
+
+    for (CalId metric = 0; owner != node && owner != CAL_NONE && metric < n_metrics; metric++) {
+      weights[owner * n_metrics + metric] += weights[node * n_metrics + metric];
+      weights[node * n_metrics + metric] = 0;
+    }
+  }
+}
+
 /* The one pass over the samples. Returns the weights by node of the shape, and by metric. */
 static gint64 *
 sum_samples (CalView *self, const CalShape *shape)
@@ -76,25 +89,24 @@ sum_samples (CalView *self, const CalShape *shape)
   const guint16 *metrics = (const guint16 *)run->samples.metric->data;
   gboolean has_range = cal_filter_has (self->filter, CAL_TERM_TIME);
   gsize n_metrics = run->metrics->len;
-  gint64 *weights = g_new0 (gint64, shape->n_nodes * n_metrics);
+  gint64 *weights = cal_bulk_new (gint64, shape->n_nodes * n_metrics);
 
   for (guint i = 0, n_samples = run->samples.time->len; i < n_samples; i++) {
     gint64 weight = sample_weights[i];
 
     if (!self->kept_threads[threads[i]]
         || (has_range && !clip (self, metrics[i], times[i], &weight))
+        || (self->kept_stacks && !self->kept_stacks[stacks[i]])
         || (self->kept_subjects && !cal_view_keeps_subject (self, subjects[i], threads[i])))
       continue;
-
-    CalId owner = shape->owners ? shape->owners[stacks[i]] : stacks[i];
-    if (owner == CAL_NONE)
-      continue;
-    weights[owner * n_metrics + metrics[i]] += weight;
+    weights[stacks[i] * n_metrics + metrics[i]] += weight;
     self->thread_weights[threads[i] * n_metrics + metrics[i]] += weight;
     if (times[i] != CAL_ABSENT
         || !cal_frame_is_unsampled (CAL_AT (run->nodes, CalNode, stacks[i])->frame))
       self->n_samples[metrics[i]]++;
   }
+  if (shape->owners)
+    hand_to_owners (shape, run->nodes->len, weights, n_metrics);
   add_parts (run, weights, shape->n_nodes);
   add_parts (run, self->thread_weights, run->threads->len);
   add_parts (run, self->n_samples, 1);

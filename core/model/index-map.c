@@ -1,5 +1,7 @@
 #include "model/index-map.h"
 
+#include "model/bulk.h"
+
 void
 cal_index_map_clear (CalIndexMap *self)
 {
@@ -14,7 +16,7 @@ cal_index_map_grow (CalIndexMap *self)
   gsize old_size = old.slots ? old.mask + 1 : 0;
   gsize size = MAX (old_size * 2, 256);
 
-  self->slots = g_new0 (CalIndexSlot, size);
+  self->slots = cal_bulk_new (CalIndexSlot, size);
   self->mask = size - 1;
   for (gsize i = 0; i < old_size; i++)
     if (old.slots[i].id_plus_one)

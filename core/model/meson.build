@@ -1,5 +1,6 @@
 core_sources += files(
   'blob.c',
+  'bulk.c',
   'error.c',
   'index-map.c',
   'names.c',

@@ -1,3 +1,4 @@
+#include "model/bulk.h"
 #include "store/chunk.h"
 #include "store/records.h"
 
@@ -83,5 +84,6 @@ cal_project_load_run (CalProject *self, gint64 id, GCancellable *cancel, GError 
     cal_database_damaged (self, what, error);
     return NULL;
   }
+  cal_run_order_stacks (run);
   return g_steal_pointer (&run);
 }

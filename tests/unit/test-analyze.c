@@ -3,6 +3,7 @@
 #include "analyze/facts.h"
 #include "analyze/listing.h"
 #include "analyze/tree.h"
+#include "model/bulk.h"
 #include "sample-run.h"
 
 /* The analyses are checked against the slow, plain way: each sample's stack written out, filtered
@@ -281,8 +282,12 @@ test_against_plain_sums (void)
   for (guint round = 0; round < 300; round++) {
     g_autoptr (CalRun) run = sample_run_new_random (random, 60);
     g_autoptr (GArray) filter = random_filter (random, run);
-    g_autoptr (CalView) view = cal_view_new (run, filter);
     g_autoptr (GHashTable) expected = expected_sums (run, filter, round % 2);
+
+    if (round % 3 == 0)
+      cal_run_order_stacks (run);
+
+    g_autoptr (CalView) view = cal_view_new (run, filter);
     g_autoptr (GHashTable) actual = actual_sums (view, round % 2);
 
     g_hash_table_foreach (expected, assert_same_sum, actual);

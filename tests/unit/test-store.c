@@ -1,4 +1,5 @@
 #include "analyze/costs.h"
+#include "model/bulk.h"
 #include "model/error.h"
 #include "sample-run.h"
 #include "store/chunk.h"
@@ -79,6 +80,7 @@ test_round_trip (void)
   g_assert_cmpint (cal_run_store (run, path, NULL), ==, 1);
 
   g_autoptr (CalRun) loaded = load (path, 1);
+  cal_run_order_stacks (twin);
   assert_same_data (twin, loaded);
   g_assert_cmpstr (loaded->info->uuid, ==, run->info->uuid);
   g_assert_cmpint (loaded->info->user, ==, CAL_ABSENT);
