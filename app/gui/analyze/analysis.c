@@ -408,7 +408,7 @@ finalize (GObject *object)
   cal_worker_free (self->worker);
   cal_findings_unref (self->findings);
   cal_findings_unref (self->unfiltered);
-  cal_run_unref (self->run);
+  cal_release_later (self->run, (GDestroyNotify)cal_run_unref);
   g_array_unref (self->filter);
   g_array_unref (self->back);
   g_array_unref (self->forward);

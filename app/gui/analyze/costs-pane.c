@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-#define CRUMB_WIDTH 24 /* characters */
+#define CRUMB_WIDTH 40 /* characters */
 
 typedef struct {
   CalTableView *table;
@@ -95,7 +95,7 @@ add_crumb (CalPane *pane, const char *text, const char *tooltip, gboolean is_las
 {
   Costs *self = pane->own;
   GtkWidget *label
-      = g_object_new (GTK_TYPE_LABEL, "label", text, "ellipsize", PANGO_ELLIPSIZE_MIDDLE,
+      = g_object_new (GTK_TYPE_LABEL, "label", text, "ellipsize", PANGO_ELLIPSIZE_START,
                       "max-width-chars", CRUMB_WIDTH, "tooltip-text", tooltip, NULL);
 
   if (is_last) {

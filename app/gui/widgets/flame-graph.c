@@ -96,7 +96,8 @@ overlay (CalCanvas *canvas, cairo_t *cr, int width, int height)
 
   if (!self->painter.flame)
     return;
-  for (CalId box = 1; box < self->painter.flame->boxes->len; box++)
+  /* Outlines would draw the eye from the matches of a search. */
+  for (CalId box = 1; !self->painter.matches && box < self->painter.flame->boxes->len; box++)
     if (box_at (self, box)->function == self->function)
       outline (self, cr, box, 1, 1);
   if (self->hover != CAL_NONE)

@@ -13,6 +13,7 @@
 #define TREE_NAME_WIDTH 24
 
 #define CELL_PADDING 4
+#define WIDEST_COLUMN 15000 /* X allows a window no more than twice that */
 #define ROWS_MEASURED 100
 
 static void
@@ -234,5 +235,5 @@ cal_table_columns_fit_depth (GtkTreeView *tree, int depth)
   int width = depth * (expander + separator / 2) + TREE_NAME_WIDTH * cal_widget_digit_width (tree);
 
   if (width > gtk_tree_view_column_get_fixed_width (column))
-    gtk_tree_view_column_set_fixed_width (column, width);
+    gtk_tree_view_column_set_fixed_width (column, MIN (width, WIDEST_COLUMN));
 }

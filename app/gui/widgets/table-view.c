@@ -11,6 +11,9 @@
 #define SMALL_TABLE 500
 #define TALLEST_FIT 400
 
+/* Opening a row takes longer the deeper it is, and stacks can be thousands deep. */
+#define MOST_OPENED 200
+
 struct _CalTableView {
   GtkBin parent;
   GtkStack *stack;
@@ -76,7 +79,7 @@ selected_key (CalTableView *self)
              : 0;
 }
 
-/* Opens every row under TOP, or in the whole model, whose children are known. */
+/* Opens the rows under TOP, or in the whole model, whose children are known. */
 static void
 open_known_rows (CalTableView *self, GtkTreeIter *top)
 {
@@ -89,7 +92,7 @@ open_known_rows (CalTableView *self, GtkTreeIter *top)
          more = gtk_tree_model_iter_next (model, &child))
       if (gtk_tree_model_iter_n_children (model, &child) > 0)
         g_array_append_val (parents, child);
-    if (next == parents->len)
+    if (next == parents->len || next == MOST_OPENED)
       return;
     parent = g_array_index (parents, GtkTreeIter, next);
     top = &parent;
