@@ -82,9 +82,8 @@ def launch_time(workspace: Workspace, env: dict[str, str], *argv: str) -> float:
 
 def show_launch(workspace: Workspace, env: dict[str, str], workload: list[str]) -> None:
     ours = median(launch_time(workspace, env, "caliper-gui", "small.caliper") for _ in range(TRIES))
-    workspace.run(
-        *"perf record -e cpu-clock:u -c 250000 --call-graph dwarf -o perf.data".split(), *workload
-    )
+    perf = "perf record --no-bpf-event -e cpu-clock:u -c 250000 --call-graph dwarf -o perf.data"
+    workspace.run(*perf.split(), *workload)
     theirs = median(launch_time(workspace, env, "hotspot", "perf.data") for _ in range(TRIES))
     show("launch to usable view", ours, "s", peer=("Hotspot", theirs), at_most=theirs / 3)
 

@@ -140,7 +140,8 @@ class Window(Accessible):
 
     def point(self, widget, at=(0.5, 0.5)):
         """The screen position of a widget's middle, or of other fractions of its size."""
-        x, y, width, height = widget.extents
+        # A table's cell has no place until its row is laid out.
+        x, y, width, height = wait_for(lambda: (box := widget.extents)[0] > -(2**30) and box)
         return [int(v * self.desktop.scale) for v in (x + width * at[0], y + height * at[1])]
 
     def hover(self, widget, at=(0.5, 0.5)):

@@ -260,7 +260,7 @@ load (GTask *task, gpointer source, gpointer data, GCancellable *cancel)
 
   if (run && run->metrics->len == 0)
     cal_fail (&error, CAL_ERROR_FAILED, _("The run ended before anything was measured."));
-  if (error) {
+  if (!run || error) {
     g_task_return_error (task, error);
     return;
   }

@@ -194,10 +194,11 @@ show_notes (CalPane *pane, const Job *job)
   gboolean has_any = self->has_source || self->has_code;
   g_autofree char *no_file
       = job->source ? NULL : cal_source_caveat (pane->analysis->run->names, CAL_NONE);
-  const char *note = job->source ? job->source->table->note : no_file;
+  const char *of_source = job->source ? job->source->table->note : no_file;
+  const char *of_code = job->code ? job->code->table->note : NULL;
+  g_autofree char *note
+      = of_source ? g_strjoin (" ", of_source, of_code, NULL) : g_strdup (of_code);
 
-  if (!note && job->code)
-    note = job->code->table->note;
   gtk_label_set_text (self->banner, note ? note : "");
   gtk_widget_set_visible (GTK_WIDGET (self->banner), note != NULL);
   gtk_stack_set_visible_child_name (self->stack, has_any ? "code" : "empty");

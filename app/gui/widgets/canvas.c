@@ -101,24 +101,24 @@ drop_picture (gpointer self)
 static gboolean
 draw (GtkWidget *widget, cairo_t *cr)
 {
-  CalCanvasPrivate *private = private_of (widget);
+  CalCanvasPrivate *priv = private_of (widget);
   CalCanvasClass *class = CAL_CANVAS_GET_CLASS (widget);
   GtkStyleContext *style = gtk_widget_get_style_context (widget);
   int width = gtk_widget_get_allocated_width (widget);
   int height = gtk_widget_get_allocated_height (widget);
 
-  if (!private->picture)
-  private->picture = gdk_window_create_similar_surface (gtk_widget_get_window (widget),
-                                                        CAIRO_CONTENT_COLOR, width, height);
-  if (!private->is_painted) {
-    cairo_t *picture = cairo_create (private->picture);
+  if (!priv->picture)
+    priv->picture = gdk_window_create_similar_surface (gtk_widget_get_window (widget),
+                                                       CAIRO_CONTENT_COLOR, width, height);
+  if (!priv->is_painted) {
+    cairo_t *picture = cairo_create (priv->picture);
 
     gtk_render_background (style, picture, 0, 0, width, height);
     class->paint (CAL_CANVAS (widget), picture, width, height);
     cairo_destroy (picture);
-    private->is_painted = TRUE;
+    priv->is_painted = TRUE;
   }
-  cairo_set_source_surface (cr, private->picture, 0, 0);
+  cairo_set_source_surface (cr, priv->picture, 0, 0);
   cairo_paint (cr);
   class->overlay (CAL_CANVAS (widget), cr, width, height);
   if (gtk_widget_has_visible_focus (widget))
@@ -142,14 +142,14 @@ size_allocate (GtkWidget *widget, GtkAllocation *allocation)
 static void
 style_updated (GtkWidget *widget)
 {
-  CalCanvasPrivate *private = private_of (widget);
-  int old_height = private->line_height;
+  CalCanvasPrivate *priv = private_of (widget);
+  int old_height = priv->line_height;
 
   GTK_WIDGET_CLASS (cal_canvas_parent_class)->style_updated (widget);
-  private->line_height = MAX (cal_widget_line_height (widget), 1);
-  private->digit_width = MAX (cal_widget_digit_width (widget), 1);
+  priv->line_height = MAX (cal_widget_line_height (widget), 1);
+  priv->digit_width = MAX (cal_widget_digit_width (widget), 1);
   cal_canvas_repaint (widget);
-  if (private->line_height != old_height && private->vertical)
+  if (priv->line_height != old_height && priv->vertical)
     CAL_CANVAS_GET_CLASS (widget)->lay_out (CAL_CANVAS (widget));
 }
 
@@ -183,15 +183,15 @@ button_press_event (GtkWidget *widget, GdkEventButton *event)
 static void
 set_vertical (CalCanvas *self, GtkAdjustment *adjustment)
 {
-  CalCanvasPrivate *private = private_of (self);
+  CalCanvasPrivate *priv = private_of (self);
 
-  if (private->vertical)
-    g_signal_handlers_disconnect_by_data (private->vertical, self);
-  g_clear_object (&private->vertical);
-  private->vertical
+  if (priv->vertical)
+    g_signal_handlers_disconnect_by_data (priv->vertical, self);
+  g_clear_object (&priv->vertical);
+  priv->vertical
       = g_object_ref_sink (adjustment ? adjustment : gtk_adjustment_new (0, 0, 0, 0, 0, 0));
-  g_signal_connect_object (private->vertical, "value-changed", G_CALLBACK (cal_canvas_repaint),
-                           self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (priv->vertical, "value-changed", G_CALLBACK (cal_canvas_repaint), self,
+                           G_CONNECT_SWAPPED);
 }
 
 static void
