@@ -1,4 +1,4 @@
-"""How quickly the Analyze view opens, filters, sorts and draws, and how it starts beside Hotspot."""
+"""How quickly the Analyze view opens, filters, sorts and draws, and starts beside Hotspot."""
 
 import contextlib
 import importlib
