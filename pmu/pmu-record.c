@@ -147,8 +147,10 @@ take_sample (Reader *reader, const struct perf_event_attr *attr, CalPmuRecord *r
     sample->n_callchain = take_u64 (reader);
     sample->callchain = take (reader, sample->n_callchain, sizeof (guint64));
   }
-  if (fields & PERF_SAMPLE_RAW)
-    take_padded (reader, take_u32 (reader));
+  if (fields & PERF_SAMPLE_RAW) {
+    sample->raw_size = take_u32 (reader);
+    sample->raw = take_padded (reader, sample->raw_size);
+  }
   if (fields & PERF_SAMPLE_BRANCH_STACK) {
     sample->n_branches = take_u64 (reader);
     take_if (reader, attr->branch_sample_type & BRANCH_HW_INDEX);
@@ -181,7 +183,8 @@ take_mapping (Reader *reader, CalPmuRecord *record)
       mapping->inode = take_u64 (reader);
       take_u64 (reader); /* generation */
     }
-    take_u64 (reader); /* protection and flags */
+    mapping->protection = take_u32 (reader);
+    take_u32 (reader); /* flags */
   }
   mapping->path = take_text (reader);
 }

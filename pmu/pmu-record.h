@@ -12,6 +12,8 @@ typedef struct {
   guint64 ip, address, period, weight, data_source;
   const guint64 *callchain;
   guint64 n_callchain;
+  const guint8 *raw; /* a tracepoint's fields; not aligned */
+  guint32 raw_size;
   const struct perf_branch_entry *branches;
   guint64 n_branches;
   guint64 abi;              /* PERF_SAMPLE_REGS_ABI_* */
@@ -24,7 +26,8 @@ typedef struct {
 typedef struct {
   guint64 start, size, offset;
   guint32 major, minor;
-  guint64 inode; /* 0 if the record has none */
+  guint32 protection; /* PROT_*; MMAP2 only */
+  guint64 inode;      /* 0 if the record has none */
   const char *path;
 } CalPmuMapping;
 

@@ -8,6 +8,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 typedef struct {
   CalPmuEvent *event;
   int fd;
@@ -31,7 +33,12 @@ struct CalPmuStream {
 };
 
 typedef struct {
-  guint64 count, lost;
+  guint64 count;
+  union {
+    guint64 lost;    /* of an event with rings */
+    guint64 enabled; /* of one without */
+  };
+  guint64 running;
 } Reading;
 
 static void
@@ -119,12 +126,12 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
   attr->use_clockid = attr->watermark = attr->sample_id_all = TRUE;
   attr->clockid = CLOCK_MONOTONIC;
   attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-  attr->read_format = CAL_PMU_FORMAT_LOST;
+  attr->read_format = request->ring_size > 0 ? CAL_PMU_FORMAT_LOST : FORMAT_TIMES;
   if (request->ring_size > 0)
     event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
 
   int failure = open_queues (self, event, pid);
-  if (failure == EINVAL) {
+  if (failure == EINVAL && request->ring_size > 0) {
     close_queues (event);
     attr->read_format = 0; /* before Linux 6.0 */
     failure = open_queues (self, event, pid);
@@ -204,14 +211,17 @@ cal_pmu_stream_drain (CalPmuStream *self)
 }
 
 void
+cal_pmu_event_enable (CalPmuEvent *self, gboolean enabled)
+{
+  for (guint i = 0; i < self->n_queues; i++)
+    ioctl (self->queues[i].fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void
 cal_pmu_stream_stop (CalPmuStream *self)
 {
-  for (guint i = self->events->len; i-- > 0;) {
-    CalPmuEvent *event = self->events->pdata[i];
-
-    for (guint j = 0; j < event->n_queues; j++)
-      ioctl (event->queues[j].fd, PERF_EVENT_IOC_DISABLE, 0);
-  }
+  for (guint i = self->events->len; i-- > 0;)
+    cal_pmu_event_enable (self->events->pdata[i], FALSE);
   drain_until (self, G_MAXUINT64);
 }
 
@@ -227,6 +237,7 @@ read_queues (const CalPmuEvent *self)
       continue;
     sum.count += reading.count;
     sum.lost += reading.lost;
+    sum.running += reading.running;
   }
   return sum;
 }
@@ -237,11 +248,19 @@ cal_pmu_event_count (const CalPmuEvent *self)
   return read_queues (self).count;
 }
 
+double
+cal_pmu_event_share (const CalPmuEvent *self)
+{
+  Reading reading = read_queues (self);
+
+  return reading.enabled ? (double)reading.running / reading.enabled : 0;
+}
+
 /* A ring reports a loss only with the next record that fits, and there may be none. */
 guint64
 cal_pmu_event_lost (const CalPmuEvent *self)
 {
-  guint64 counted = read_queues (self).lost;
+  guint64 counted = self->request.ring_size > 0 ? read_queues (self).lost : 0;
 
   return MAX (self->lost, counted);
 }

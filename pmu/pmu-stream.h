@@ -38,5 +38,11 @@ void cal_pmu_stream_stop (CalPmuStream *self);
 /* Its count, with that of the tasks that inherited it. */
 guint64 cal_pmu_event_count (const CalPmuEvent *self);
 
+/* For an event that only counts: the part of its tasks' time for which it had a counter. */
+double cal_pmu_event_share (const CalPmuEvent *self);
+
+/* Pauses an event, or lets it go on, in all its tasks. */
+void cal_pmu_event_enable (CalPmuEvent *self, gboolean enabled);
+
 /* How many records found no room in a ring. */
 guint64 cal_pmu_event_lost (const CalPmuEvent *self);

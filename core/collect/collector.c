@@ -22,6 +22,8 @@
 static const CalSourceType *const source_types[] = {
   &cal_cpu_clock_source,
   &cal_memory_usage_source,
+  &cal_system_usage_source,
+  &cal_event_totals_source,
 };
 
 typedef enum {

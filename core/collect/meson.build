@@ -1,9 +1,11 @@
 core_sources += files(
   'address-space.c',
+  'call-times.c',
   'channel.c',
   'collector.c',
   'cpu-clock-diagnostics.c',
   'cpu-clock.c',
+  'event-totals.c',
   'family.c',
   'globals.c',
   'images.c',
@@ -21,8 +23,11 @@ core_sources += files(
   'settings.c',
   'spec.c',
   'stack-builder.c',
+  'switch-counts.c',
   'system-call-names.c',
+  'system-usage.c',
   'tally.c',
+  'tracepoints.c',
   'tracker.c',
   'unsampled.c',
 )

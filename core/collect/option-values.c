@@ -154,6 +154,29 @@ cal_parse_memory_usage (const char *text, gint64 *period, GError **error)
 }
 
 gboolean
+cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error)
+{
+  static const char *const names[] = { "all", "runstatus", "cpu", "io", "syscalls", NULL };
+  g_auto (GStrv) words = g_strsplit_set (is_boolean (text) ? "all" : text, ":,", -1);
+
+  *parts = 0;
+  for (char **word = words; *word; word++) {
+    int index = cal_parse_choice (*word, names, error);
+
+    if (index < 0)
+      return FALSE;
+    *parts |= index == 0 ? 2 * CAL_SYSTEM_CALLS - 1 : 1 << (index - 1);
+  }
+  return TRUE;
+}
+
+gboolean
+cal_check_system_usage (const char *text, GError **error)
+{
+  return cal_parse_system_usage (text, &(CalSystemParts){ 0 }, error);
+}
+
+gboolean
 cal_check_memory_usage (const char *text, GError **error)
 {
   return cal_parse_memory_usage (text, &(gint64){ 0 }, error);

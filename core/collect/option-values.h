@@ -53,6 +53,16 @@ gboolean cal_parse_sort_by (const char *text, CalSortKey *key, const char **metr
 /* HP Caliper's "all" or "[begin][:timed][:end][:PERIOD]". PERIOD is CAL_ABSENT if TEXT has none. */
 gboolean cal_parse_memory_usage (const char *text, gint64 *period, GError **error);
 
+typedef enum {
+  CAL_SYSTEM_RUN_STATUS = 1 << 0,
+  CAL_SYSTEM_CPU = 1 << 1,
+  CAL_SYSTEM_IO = 1 << 2,
+  CAL_SYSTEM_CALLS = 1 << 3,
+} CalSystemParts;
+
+gboolean cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error);
+
+gboolean cal_check_system_usage (const char *text, GError **error);
 gboolean cal_check_memory_usage (const char *text, GError **error);
 gboolean cal_check_variable (const char *text, GError **error);
 gboolean cal_check_time_range (const char *text, GError **error);

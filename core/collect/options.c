@@ -33,6 +33,10 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "memory-usage", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Memory usage"),
     N_("Follow resident, shared and private memory; --memory-usage=100ms sets the period"),
     .check = cal_check_memory_usage },
+  [CAL_OPTION_SYSTEM_USAGE] = {
+    "system-usage", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("System usage"),
+    N_("Total the run status, CPU, I/O and system calls; or some, as in "
+       "--system-usage=runstatus:cpu:io:syscalls"), .check = cal_check_system_usage },
   [CAL_OPTION_WAIT_FOR_CHILDREN] = {
     "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
     N_("Go on until every process that the program started has ended") },

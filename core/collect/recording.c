@@ -1,5 +1,6 @@
 #include "collect/recording.h"
 
+#include "collect/switch-counts.h"
 #include "model/error.h"
 #include "pmu-event.h"
 
@@ -24,6 +25,7 @@ cal_recording_init (CalRecording *self, const CalSpec *spec, int pid, int epoll)
   self->tracker = cal_tracker_new (self->run, self->images);
   self->stacks = cal_stack_builder_new (self->run);
   self->tally = cal_tally_new (self->run);
+  self->switches = cal_switch_counts_new (self);
   self->stream = cal_pmu_stream_new (epoll);
   self->listeners = g_array_new (FALSE, FALSE, sizeof (Listener));
 }
@@ -33,6 +35,7 @@ cal_recording_clear (CalRecording *self)
 {
   g_array_unref (self->listeners);
   cal_pmu_stream_free (self->stream);
+  cal_switch_counts_free (self->switches);
   cal_tally_free (self->tally);
   cal_stack_builder_free (self->stacks);
   cal_tracker_free (self->tracker);
@@ -61,6 +64,15 @@ cal_recording_fit_event (CalRecording *self, const CalPmuRequest *request)
          && own.ring_size > MAX ((gsize)getpagesize (), 4 * (gsize)own.attr.sample_stack_user))
     own.ring_size /= 2;
   return event;
+}
+
+gsize
+cal_recording_ring_share (gsize wanted, gsize all, guint part)
+{
+  gsize allowed = cal_pmu_lockable_per_cpu () / part;
+  gsize size = MIN (MIN (wanted, allowed), all / sysconf (_SC_NPROCESSORS_ONLN));
+
+  return (gsize)1 << (g_bit_storage (size) - 1);
 }
 
 static void

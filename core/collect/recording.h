@@ -7,6 +7,8 @@
 #include "collect/tracker.h"
 #include "pmu-stream.h"
 
+typedef struct CalSwitchCounts CalSwitchCounts;
+
 /* What the data sources of one collection share. */
 typedef struct {
   const CalSpec *spec;
@@ -21,6 +23,7 @@ typedef struct {
   CalTracker *tracker;
   CalStackBuilder *stacks;
   CalTally *tally;
+  CalSwitchCounts *switches;
 
   /* The records of all sources, in the order of their times. The collector drains it before each
    * round of collect(), and stops it before stop(). */
@@ -39,6 +42,10 @@ CalPmuEvent *cal_recording_open_event (CalRecording *self, const CalPmuRequest *
 
 /* The same, with rings as much smaller as the limits on locked memory call for. */
 CalPmuEvent *cal_recording_fit_event (CalRecording *self, const CalPmuRequest *request);
+
+/* A size for each CPU's ring: at most WANTED, ALL over all the CPUs, and one PARTth of the memory
+ * that may be locked. */
+gsize cal_recording_ring_share (gsize wanted, gsize all, guint part);
 
 /* For a source that shares out locked memory itself; otherwise the collector does this, after
  * opening the sources. With FIT, the rings may be smaller. On failure, errno says why. */

@@ -122,7 +122,7 @@ cal_spec_from_text (const char *text, GError **error)
 GStrv
 cal_spec_sources (const CalSpec *self)
 {
-  static const CalOptionId switches[] = { CAL_OPTION_MEMORY_USAGE };
+  static const CalOptionId switches[] = { CAL_OPTION_MEMORY_USAGE, CAL_OPTION_SYSTEM_USAGE };
   const char **always = (const char **)self->measurement->sources;
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
 

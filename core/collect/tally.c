@@ -4,6 +4,7 @@
 #include "pmu-event.h"
 
 #include <fcntl.h>
+#include <glib/gi18n.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -261,4 +262,10 @@ cal_tally_finish (CalTally *self)
   for (CalTallyItem item = 0; item < CAL_N_TALLIES; item++)
     total->of[item] = MAX (total->of[item], 0);
   return total;
+}
+
+const char *
+cal_counts_doubt (const CalCounts *counts)
+{
+  return counts->is_stale ? _("Up to the last reading.") : NULL;
 }

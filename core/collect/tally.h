@@ -49,3 +49,6 @@ void cal_tally_poll (CalTally *self);
 
 /* Since the start. Call it once the children that have ended are waited for. */
 const CalCounts *cal_tally_finish (CalTally *self);
+
+/* Why the counts may be too low, or NULL. */
+const char *cal_counts_doubt (const CalCounts *counts);
