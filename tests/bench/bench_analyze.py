@@ -1,6 +1,5 @@
 """How quickly the Analyze view opens, filters, sorts and draws, and starts beside Hotspot."""
 
-import contextlib
 import importlib
 import math
 import shutil
@@ -9,12 +8,16 @@ import tempfile
 import time
 from pathlib import Path
 
+from bench.bench_collect import perf_record
 from bench.harness import heading, measure, median, python_workload, show
+from bench.screen import Screen, look_alike
 from support import BUILD, Workspace, new_workspace
 
 TRIES = 3
-TICK = 0.02
-QUIET = 1.5
+SCREEN = (1920, 1080)
+TICK = 0.01
+QUIET = 4
+GIVE_UP = 60
 
 
 def samples_in(workspace: Workspace, project: str) -> int:
@@ -52,38 +55,26 @@ def show_view(
     show("peak memory", median(peak for _, peak in tries), "MB", at_most=memory)
 
 
-def runnable_threads(pid: int) -> int:
-    """Of a process and its descendants."""
-    count = 0
-    with contextlib.suppress(OSError):
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            count += (task / "stat").read_text().rpartition(") ")[2][0] in "RD"
-            count += sum(runnable_threads(int(c)) for c in (task / "children").read_text().split())
-    return count
-
-
 def launch_time(workspace: Workspace, env: dict[str, str], *argv: str) -> float:
-    """Seconds until a viewer has done all its work: the end of its last busy 60 ms.
-
-    This asks nothing of the viewer, so it treats both alike.
-    """
-    started = finished = time.monotonic()
-    busy_ticks = 0
-    with workspace.start(*argv, env=env, stderr=subprocess.DEVNULL) as viewer:
-        while time.monotonic() - finished < QUIET:
-            busy_ticks = busy_ticks + 1 if runnable_threads(viewer.pid) else 0
-            if busy_ticks >= 3:
-                finished = time.monotonic()
-            time.sleep(TICK)
-        assert viewer.poll() is None, f"{argv[0]} ended"
-        viewer.terminate()
-    return finished - started
+    """Seconds until a viewer's window looks as it finally will. This treats any viewer alike."""
+    with Screen(env["DISPLAY"], SCREEN) as screen:
+        started = changed = time.monotonic()
+        pictures = [(started, screen.glance())]
+        with workspace.start(*argv, env=env, stderr=subprocess.DEVNULL) as viewer:
+            while time.monotonic() - changed < QUIET and changed - started < GIVE_UP:
+                time.sleep(TICK)
+                if (picture := screen.glance()) != pictures[-1][1]:
+                    changed = time.monotonic()
+                    pictures.append((changed, picture))
+            assert viewer.poll() is None and len(pictures) > 1, f"{argv[0]} showed nothing"
+            viewer.terminate()
+    final = pictures[-1][1]
+    return next(when for when, picture in pictures if look_alike(picture, final)) - started
 
 
 def show_launch(workspace: Workspace, env: dict[str, str], workload: list[str]) -> None:
     ours = median(launch_time(workspace, env, "caliper-gui", "small.caliper") for _ in range(TRIES))
-    perf = "perf record --no-bpf-event -e cpu-clock:u -c 250000 --call-graph dwarf -o perf.data"
-    workspace.run(*perf.split(), *workload)
+    workspace.run(*perf_record(4000).split(), *workload)
     theirs = median(launch_time(workspace, env, "hotspot", "perf.data") for _ in range(TRIES))
     show("launch to usable view", ours, "s", peer=("Hotspot", theirs), at_most=theirs / 3)
 
@@ -96,11 +87,12 @@ def record(workspace: Workspace, project: str, period: str, rounds: int) -> int:
 
 def main() -> None:
     # The window tests' helpers have no type annotations, so they are kept from the type checker.
-    desktop = importlib.import_module("gui.desktop").Desktop((1920, 1080))
+    desktop = importlib.import_module("gui.desktop").Desktop(SCREEN)
     with desktop, new_workspace() as workspace:
         for program in ("drive-analyze", "generate-run"):
             shutil.copy(BUILD / "tests/bench" / program, workspace.installed)
         env = {**desktop.env, **workspace.env, "G_DEBUG": "", "NO_AT_BRIDGE": "1"}
+        desktop.xdotool("mousemove", 100, 700)  # where neither viewer has a tooltip
 
         per_round = record(workspace, "trial.caliper", "250us", 2) / 2
         rounds = max(round(10_000 / per_round), 1)

@@ -208,6 +208,7 @@ work_trees (void)
 int
 main (int argc, char **argv)
 {
+  g_setenv ("GDK_GL", "disable", TRUE); /* as caliper-gui does */
   gtk_init (&argc, &argv);
   if (argc != 2) {
     fputs ("Usage: drive-analyze PROJECT\n", stderr);
