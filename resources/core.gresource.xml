@@ -3,6 +3,7 @@
   <gresource prefix="/org/opencaliper/Caliper">
     <file>measurements/fprof.ini</file>
     <file>measurements/scgprof.ini</file>
+    <file>measurements/traps.ini</file>
     <file>report.css</file>
     <file>schema.sql</file>
   </gresource>

@@ -151,9 +151,17 @@ describe_flaws (GString *text, const CalRunInfo *info, CalSeverity *severity)
     g_string_append_c (text, ' ');
     g_string_append_printf (text, _("%s of the samples were lost."), lost);
   }
-  if (info->samples < FEW_SAMPLES || info->truncated > info->samples / 20
-      || info->lost > info->samples / 100)
+  if (info->truncated > info->samples / 20 || info->lost > info->samples / 100)
     *severity = CAL_SEVERITY_WARNING;
+}
+
+static gboolean
+is_counted (const CalRun *run)
+{
+  const CalMetric *first = CAL_AT (run->metrics, CalMetric, 0);
+
+  return run->metrics->len > 0 && first->unit == CAL_UNIT_COUNT
+         && first->source == CAL_METRIC_KERNEL && first->period == 0;
 }
 
 char *
@@ -168,7 +176,16 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
     *severity = CAL_SEVERITY_WARNING;
     g_string_append (text, _("No samples were taken. Give the program more work, or shorten the "
                              "sampling period."));
+  } else if (is_counted (run)) {
+    g_string_append_printf (
+        text,
+        ngettext ("%s event, counted exactly.", "%s events, counted one by one.", info->samples),
+        count);
+    describe_flaws (text, info, severity);
   } else {
+    if (info->samples < FEW_SAMPLES)
+      *severity = CAL_SEVERITY_WARNING;
+
     /* The 95% interval of a proportion, at its widest. */
     g_string_append_printf (text,
                             ngettext ("%s sample, so shares are right to about ±%.1f points.",

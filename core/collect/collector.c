@@ -20,10 +20,8 @@
 #define LONGEST_MESSAGE 65536
 
 static const CalSourceType *const source_types[] = {
-  &cal_cpu_clock_source,
-  &cal_memory_usage_source,
-  &cal_system_usage_source,
-  &cal_event_totals_source,
+  &cal_cpu_clock_source,    &cal_memory_usage_source, &cal_system_usage_source,
+  &cal_event_totals_source, &cal_traps_source,
 };
 
 typedef enum {

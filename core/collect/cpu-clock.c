@@ -58,26 +58,16 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
   const CalPmuSample *sample = &record->sample;
   CalRecording *recording = self->recording;
   CalTask task = cal_tracker_task (recording->tracker, record);
-  CalRegisters registers;
-  CalThreadState state = { task.thread, task.space, sample->callchain, sample->n_callchain };
 
-  if (sample->registers) {
-    cal_registers_from_perf (&registers, CAL_NATIVE_ARCH, sample->registers);
-    state.registers = &registers;
-    state.is_foreign = sample->abi != PERF_SAMPLE_REGS_ABI_64;
-    state.stack
-        = (CalMemory){ registers.values[CAL_NATIVE_ARCH->sp], sample->stack, sample->stack_size };
-    state.filled_room = sample->stack_size == sample->stack_room;
-  }
-  cal_run_add_sample (recording->run,
-                      (CalSample){
-                          .time = (gint64)record->time - recording->origin,
-                          .weight = sample->period,
-                          .stack = cal_stack_builder_add (recording->stacks, &state),
-                          .thread = task.thread,
-                          .cpu = record->cpu,
-                          .metric = self->metric,
-                      });
+  cal_run_add_sample (recording->run, (CalSample){
+                                          .time = (gint64)record->time - recording->origin,
+                                          .weight = sample->period,
+                                          .stack = cal_stack_builder_add_record (
+                                              recording->stacks, task.thread, task.space, sample),
+                                          .thread = task.thread,
+                                          .cpu = record->cpu,
+                                          .metric = self->metric,
+                                      });
   cal_accounts_find (self->accounts, task)->sampled += sample->period;
   recording->run->info->samples++;
 }

@@ -24,25 +24,21 @@ cal_globals_free (CalGlobals *self)
   g_free (self);
 }
 
-static gboolean
-ask (CalGlobals *self, CalGlobalQuestion question, CalAddressSpace *space, guint64 address)
+gboolean
+cal_globals_name_object (CalGlobals *self, CalId object, CalAddressSpace *space, guint64 address)
 {
+  CalGlobalQuestion question = { .object = object };
+
   if (!space || !cal_address_space_find_data (space, address, &question.place))
     return FALSE;
   g_array_append_val (self->questions, question);
   return TRUE;
 }
 
-gboolean
-cal_globals_name_object (CalGlobals *self, CalId object, CalAddressSpace *space, guint64 address)
+void
+cal_globals_add_sample (CalGlobals *self, CalSample sample, CalFrame place)
 {
-  return ask (self, (CalGlobalQuestion){ .object = object }, space, address);
-}
-
-gboolean
-cal_globals_add_sample (CalGlobals *self, CalSample sample, CalAddressSpace *space, guint64 address)
-{
-  return ask (self, (CalGlobalQuestion){ .object = CAL_NONE, .sample = sample }, space, address);
+  g_array_append_vals (self->questions, &(CalGlobalQuestion){ place, CAL_NONE, sample }, 1);
 }
 
 void

@@ -9,16 +9,15 @@ typedef struct CalGlobals CalGlobals;
 CalGlobals *cal_globals_new (CalRun *run);
 void cal_globals_free (CalGlobals *self);
 
-/* These two return FALSE, and do nothing, unless ADDRESS is in the static data of a program or
- * library of SPACE, which may be NULL. */
-
-/* Has OBJECT renamed "queue_lock" or "queue+0x10", or "libfoo.so+0x4010" if no symbol is there. */
+/* Has OBJECT renamed "queue_lock" or "queue+0x10", or "libfoo.so+0x4010" if no symbol is there.
+ * Returns FALSE, and does nothing, unless ADDRESS is in the static data of a program or library of
+ * SPACE, which may be NULL. */
 gboolean cal_globals_name_object (CalGlobals *self, CalId object, CalAddressSpace *space,
                                   guint64 address);
 
-/* Has SAMPLE added to the run, with the variable at ADDRESS for its subject. */
-gboolean cal_globals_add_sample (CalGlobals *self, CalSample sample, CalAddressSpace *space,
-                                 guint64 address);
+/* Has SAMPLE added to the run, with the variable at PLACE for its subject. PLACE is from
+ * cal_address_space_find_data(). */
+void cal_globals_add_sample (CalGlobals *self, CalSample sample, CalFrame place);
 
 /* For the keeper. */
 

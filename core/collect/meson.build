@@ -29,6 +29,9 @@ core_sources += files(
   'tally.c',
   'tracepoints.c',
   'tracker.c',
+  'traps/counter.c',
+  'traps/regions.c',
+  'traps/traps.c',
   'unsampled.c',
 )
 

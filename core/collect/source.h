@@ -29,3 +29,4 @@ extern const CalSourceType cal_cpu_clock_source;
 extern const CalSourceType cal_memory_usage_source;
 extern const CalSourceType cal_system_usage_source;
 extern const CalSourceType cal_event_totals_source;
+extern const CalSourceType cal_traps_source;

@@ -188,6 +188,24 @@ cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
   return intern_stack (self, self->recent[state->thread % N_RECENT]);
 }
 
+CalId
+cal_stack_builder_add_record (CalStackBuilder *self, CalId thread, CalAddressSpace *space,
+                              const CalPmuSample *sample)
+{
+  CalRegisters registers;
+  CalThreadState state = { thread, space, sample->callchain, sample->n_callchain };
+
+  if (sample->registers) {
+    cal_registers_from_perf (&registers, CAL_NATIVE_ARCH, sample->registers);
+    state.registers = &registers;
+    state.is_foreign = sample->abi != PERF_SAMPLE_REGS_ABI_64;
+    state.stack
+        = (CalMemory){ registers.values[CAL_NATIVE_ARCH->sp], sample->stack, sample->stack_size };
+    state.filled_room = sample->stack_size == sample->stack_room;
+  }
+  return cal_stack_builder_add (self, &state);
+}
+
 static const char *
 most_blamed_module (const CalStackBuilder *self)
 {

@@ -23,5 +23,9 @@ void cal_stack_builder_free (CalStackBuilder *self);
 /* Call it once for each sample. */
 CalId cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state);
 
+/* The same for a perf sample, with the architecture's registers. */
+CalId cal_stack_builder_add_record (CalStackBuilder *self, CalId thread, CalAddressSpace *space,
+                                    const CalPmuSample *sample);
+
 /* Adds a diagnostic for each cause of many cut stacks. STACK_SIZE is the limit on a copy. */
 void cal_stack_builder_diagnose (CalStackBuilder *self, gsize stack_size);
