@@ -59,6 +59,17 @@ def find_row(table, column, text, limit=40):
     return wait_for(search, f"a row of {text}")[0]
 
 
+def find_below_the_fold(page, name):
+    """A filled table of a page that scrolls, whether or not it is on the screen."""
+
+    def search(node):
+        if "table" in node.role:
+            return node if node.name == name and node.n_rows else None
+        return next(filter(None, map(search, node.children)), None)
+
+    return wait_for(lambda: search(page), name)
+
+
 def open_page(window, title, role, name):
     """Clicks a tab of the view, and returns the widget that it brings up."""
     window.click(window.find("page tab", title))

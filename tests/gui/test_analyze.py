@@ -15,6 +15,7 @@ from gui.analyze_support import (
     clipboard,
     cost_text,
     expect,
+    find_below_the_fold,
     find_row,
     open_page,
     row_of,
@@ -83,7 +84,10 @@ def test_a_run_opens_on_its_summary_and_hottest_line(window, answers):
     expect(lambda: source.description, starting(wanted))
     assert source.text.rstrip() == SOURCE.rstrip()
 
-    assert row_of(window.find(re.compile("table"), "Processes"), 0)[3:5] == ["start", "exit 0"]
+    assert row_of(find_below_the_fold(window.find("page tab", "Summary"), "Processes"), 0)[3:5] == [
+        "start",
+        "exit 0",
+    ]
 
 
 def test_source_and_disassembly_follow_each_other(window):

@@ -72,7 +72,7 @@ add_row (CalCodeText *self, CalCodeRow row, const char *text, const char *remark
   row.start = self->text->len;
   append_text (self->text, text);
   row.remark = remark ? self->text->len - row.start : CAL_NONE;
-  if (remark && text)
+  if (remark && text && *text)
     g_string_append_printf (self->text, "%*s; ", MAX (REMARK_COLUMN - (int)row.remark, 1), "");
   append_text (self->text, remark);
   g_array_append_val (self->rows, row);

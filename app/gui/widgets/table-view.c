@@ -112,6 +112,18 @@ attach_model (CalTableView *self)
 }
 
 static void
+move_cursor (CalTableView *self, GtkTreePath *path)
+{
+  g_autoptr (GtkTreePath) first = gtk_tree_path_new_first ();
+  GtkWidget *tree = GTK_WIDGET (self->tree);
+
+  gtk_tree_view_set_cursor (self->tree, path, NULL, FALSE);
+  /* A view that has no height yet would scroll just past the row. */
+  if (gtk_tree_path_compare (path, first) == 0 || gtk_widget_get_allocated_height (tree) <= 1)
+    gtk_tree_view_scroll_to_cell (self->tree, path, NULL, TRUE, 0, 0);
+}
+
+static void
 show_key (CalTableView *self, gboolean scroll)
 {
   GtkTreeIter iter;
@@ -129,7 +141,7 @@ show_key (CalTableView *self, gboolean scroll)
       attach_model (self);
     }
     if (scroll)
-      gtk_tree_view_set_cursor (self->tree, path, NULL, FALSE);
+      move_cursor (self, path);
     else
       gtk_tree_selection_select_path (self->selection, path);
   }
