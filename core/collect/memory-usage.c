@@ -163,15 +163,16 @@ memory_usage_open (CalRecording *recording, GError **error)
   const char *names[] = { "resident", "shared", "private", "proportional" };
   const char *titles[] = { _("Resident"), _("Shared"), _("Private"), _("Proportional") };
   const char *wanted = cal_settings_text (recording->spec->settings, CAL_OPTION_MEMORY_USAGE);
-  g_autofree char *status = cal_proc_text ("/proc/%d/status", recording->pid);
   MemoryUsage *self = g_new0 (MemoryUsage, 1);
 
+  cal_tally_start (recording->tally, recording->pid);
+
+  g_autofree char *status = cal_proc_text ("/proc/%d/status", recording->pid);
   self->recording = recording;
   self->poller = cal_poller_new (recording, poll_memory, sizeof (CalReading), self);
   self->first_gauge = recording->run->gauges->len;
   self->peak_before = bytes (status, "\nVmHWM:", NULL);
   cal_parse_memory_usage (wanted ? wanted : "all", &self->period, NULL);
-  cal_tally_start (recording->tally, recording->pid);
   for (guint i = 0; i < N_GAUGES; i++)
     cal_run_add_gauge (recording->run, (CalGauge){ (char *)names[i], (char *)titles[i],
                                                    CAL_UNIT_BYTES, CAL_METRIC_KERNEL });

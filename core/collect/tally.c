@@ -163,14 +163,27 @@ read_process (int pid, Reading *reading)
   return TRUE;
 }
 
+static gboolean
+is_running (int pid)
+{
+  g_autofree char *status = cal_proc_text ("/proc/%d/status", pid);
+
+  return status && strstr (status, "\nState:\tR");
+}
+
+/* Until its exec, a launched program is a copy of this one. What that does on its way to waiting
+ * for the start is not the program's. */
 void
 cal_tally_start (CalTally *self, int pid)
 {
   Reading launcher = { 0 };
 
-  /* Until its exec, a launched program is a copy of this one. */
-  if (!self->is_started && read_process (pid, &launcher) && launcher.ppid == getpid ())
+  if (!self->is_started && read_process (pid, &launcher) && launcher.ppid == getpid ()) {
+    for (guint attempt = 0; attempt < SETTLING_ATTEMPTS && is_running (pid); attempt++)
+      g_usleep (100);
+    read_process (pid, &launcher);
     self->before = launcher.counts;
+  }
   self->is_started = TRUE;
 }
 

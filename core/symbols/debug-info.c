@@ -222,9 +222,10 @@ name_function (CalDebugInfo *self, CalScope *scope, Dwarf_Die *origin)
 
   /* A library's __libc_malloc is its users' malloc. */
   if (*name == '_' && (symbol = find_symbol (self, scope, origin, FALSE))
-      && (cal_symbol_is_plainer (symbol, name) || strstr (symbol, "@@")))
+      && (cal_symbol_is_plainer (symbol, name) || strstr (symbol, "@@")
+          || g_str_has_suffix (name, "_impl")))
     return cal_demangle (symbol);
-  return g_strdup (name);
+  return *name == '_' ? cal_demangle (name) : g_strdup (name);
 }
 
 /* An assembler lists each alias as a function of its own, and does not say where it is defined. */

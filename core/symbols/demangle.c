@@ -10,6 +10,9 @@
 #define MAX_EXPANSION (4 << 20)
 #define MAX_NAME_LENGTH 8192
 
+/* glibc's prefix for the aliases that it calls its own functions by. */
+#define OWN_USE "__GI_"
+
 typedef struct {
   GString *text;
   jmp_buf too_long;
@@ -79,7 +82,8 @@ abridge (const char *name)
 char *
 cal_demangle (const char *symbol)
 {
-  g_autofree char *bare = g_strdup (symbol);
+  g_autofree char *bare
+      = g_strdup (symbol + (g_str_has_prefix (symbol, OWN_USE) ? strlen (OWN_USE) : 0));
   g_autoptr (GString) name = NULL;
 
   drop_suffixes (bare);

@@ -10,6 +10,9 @@
 /* Counts what takes a thread into the kernel: page faults, switches, and where tracepoints are
  * allowed, system calls and interrupts. */
 
+/* Starting a program takes a few in the kernel, which need no explaining. */
+#define FAULTS_OF_AN_EXEC 100
+
 typedef enum {
   MINOR_FAULTS,
   MAJOR_FAULTS,
@@ -109,7 +112,8 @@ on_switch (CalSample where, const CalSwitches *added, gpointer data)
 
   self->n_switches += added->voluntary + added->involuntary;
   if (!self->counters[SWITCHES])
-    add_stackless (self, where, SWITCHES, CAL_FRAME_NO_STACK, added->voluntary + added->involuntary);
+    add_stackless (self, where, SWITCHES, CAL_FRAME_NO_STACK,
+                   added->voluntary + added->involuntary);
   if (!self->counters[MIGRATIONS])
     add_stackless (self, where, MIGRATIONS, CAL_FRAME_NO_STACK, added->migrations);
 }
@@ -117,7 +121,8 @@ on_switch (CalSample where, const CalSwitches *added, gpointer data)
 static void
 count_switches (Traps *self)
 {
-  if (!self->kernel_failure && count (self, SWITCHES, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES)
+  if (!self->kernel_failure
+      && count (self, SWITCHES, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES)
       && count (self, MIGRATIONS, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS))
     return;
   need_metric (self, SWITCHES);
@@ -181,20 +186,22 @@ diagnose_counts (CalRun *run, Kind kind, const CalTrapReport *report)
   g_autofree char *lost = cal_format_share (report->lost, total);
   g_autofree char *bare = cal_format_share (report->without_callers, total);
   g_autofree char *sampled = cal_format_share (report->sampled, total);
-  const char *remedy = _("Raise “ulimit -l”, lower --stack-size, or measure on a quieter machine.");
+  const char *remedy
+      = _("Raise “ulimit -l”, lower --stack-size, or measure on a quieter machine.");
 
   if (report->lost * 1000 > total)
-    cal_diagnostics_add (run->diagnostics, "lost-samples", CAL_SEVERITY_WARNING, remedy,
-                         _("%s of the %s came too fast to be recorded. They are shown as [lost samples]."),
-                         lost, metric_names[kind]);
+    cal_diagnostics_add (
+        run->diagnostics, "lost-samples", CAL_SEVERITY_WARNING, remedy,
+        _("%s of the %s came too fast to be recorded. They are shown as [lost samples]."), lost,
+           metric_names[kind]);
   if (report->without_callers * 20 > total)
     cal_diagnostics_add (run->diagnostics, "traps-without-callers", CAL_SEVERITY_NOTE, remedy,
                          _("%s of the %s have their function and line, but no callers, as they came too fast. They are under [truncated]."),
-                         bare, metric_names[kind]);
+                            bare, metric_names[kind]);
   if (report->sampled * 20 > total)
     cal_diagnostics_add (run->diagnostics, "trap-callers-sampled", CAL_SEVERITY_NOTE, NULL,
                          _("The callers of %s of the %s are sampled, as they came too fast for a stack each. Counts by line and by data are exact."),
-                         sampled, metric_names[kind]);
+                            sampled, metric_names[kind]);
 }
 
 static void
@@ -204,18 +211,23 @@ diagnose_limits (const Traps *self, gint64 in_kernel, gint64 total)
   g_auto (CalPmuRefusal) refusal = cal_pmu_explain (self->kernel_failure, TRUE);
   g_autofree char *share = cal_format_share (in_kernel, total);
 
-  if (in_kernel * 20 > total)
-    cal_diagnostics_add (diagnostics, "faults-in-kernel", CAL_SEVERITY_NOTE,
-                         self->kernel_failure ? refusal.remedy : NULL,
-                         self->kernel_failure ? _("%s of the page faults were taken in the kernel, as when read() fills a new buffer. They are shown as [kernel, not sampled].")
-                         : _("%s of the page faults are pages that the kernel filled ahead of use, as for MAP_POPULATE or mlock(). They are shown as [kernel, not sampled]."),
-                         share);
+  if (in_kernel > FAULTS_OF_AN_EXEC && in_kernel * 20 > total)
+    cal_diagnostics_add (
+        diagnostics, "faults-in-kernel", CAL_SEVERITY_NOTE,
+        self->kernel_failure ? refusal.remedy : NULL,
+        self->kernel_failure
+        ? _("%s of the page faults were taken in the kernel, as when read() fills a new buffer. They are shown as [kernel, not sampled].")
+        : _("%s of the page faults are pages that the kernel filled ahead of use, as for MAP_POPULATE or mlock(). They are shown as [kernel, not sampled]."),
+             share);
   if (self->kernel_failure)
-    cal_diagnostics_add (diagnostics, "switches-without-stacks", CAL_SEVERITY_NOTE, refusal.remedy,
-                         _("Context switches and migrations are counted by thread, with no stacks. %s"), refusal.cause);
+    cal_diagnostics_add (
+        diagnostics, "switches-without-stacks", CAL_SEVERITY_NOTE, refusal.remedy,
+        _("Context switches and migrations are counted by thread, with no stacks. %s"),
+           refusal.cause);
   if (self->why_untraced)
     cal_diagnostics_add (diagnostics, "no-tracepoints", CAL_SEVERITY_NOTE, NULL,
-                         _("System calls and interrupts were not counted. %s"), self->why_untraced);
+                         _("System calls and interrupts were not counted. %s"),
+                            self->why_untraced);
 }
 
 static void
@@ -230,7 +242,8 @@ add_lost_switches (Traps *self)
                 totals.sum.voluntary + totals.sum.involuntary - self->n_switches);
   cal_diagnostics_add (self->recording->run->diagnostics, "lost-switches", CAL_SEVERITY_WARNING,
                        _("Raise “ulimit -l”, or measure on a quieter machine."),
-                       _("Context switches and migrations by thread are incomplete. %s"), totals.doubt);
+                          _("Context switches and migrations by thread are incomplete. %s"),
+                             totals.doubt);
 }
 
 static void
@@ -239,7 +252,8 @@ traps_finish (gpointer state)
   Traps *self = state;
   CalRun *run = self->recording->run;
   const CalCounts *counts = cal_tally_finish (self->recording->tally);
-  const gint64 faults[] = { counts->of[CAL_TALLY_MINOR_FAULTS], counts->of[CAL_TALLY_MAJOR_FAULTS] };
+  const gint64 faults[]
+      = { counts->of[CAL_TALLY_MINOR_FAULTS], counts->of[CAL_TALLY_MAJOR_FAULTS] };
   gint64 in_kernel = 0, all_faults = 0;
   gsize stack_size = 0;
 
