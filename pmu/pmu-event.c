@@ -70,41 +70,42 @@ cal_pmu_explain (int failure, gboolean with_kernel)
   int needed = with_kernel ? 1 : 2;
 
   if (is_filtered (failure, level > 2))
-    return refusal (_("A seccomp filter blocks the perf_event_open system call, as it does in most containers."),
-        _("Allow perf_event_open in the sandbox; for Docker, add --cap-add PERFMON."));
+    return refusal (_ ("A seccomp filter blocks the perf_event_open system call, as it does in "
+                       "most containers."),
+                    _ ("Allow perf_event_open in the sandbox; for Docker, add --cap-add PERFMON."));
 
   switch (failure) {
   case EACCES:
   case EPERM:
     if (level > needed)
       return (CalPmuRefusal){
-        g_strdup_printf (_("kernel.perf_event_paranoid is %d."), level),
-                         g_strdup_printf (_("Run “sudo sysctl kernel.perf_event_paranoid=%d”."),
-                                             needed),
-        };
+        g_strdup_printf (_ ("kernel.perf_event_paranoid is %d."), level),
+        g_strdup_printf (_ ("Run “sudo sysctl kernel.perf_event_paranoid=%d”."), needed),
+      };
     return refusal (
-        _("A security policy, such as SELinux or AppArmor, denies perf events."),
-           _("Look for the denial in the audit log, and allow perf events in that policy."));
+        _ ("A security policy, such as SELinux or AppArmor, denies perf events."),
+        _ ("Look for the denial in the audit log, and allow perf events in that policy."));
   case ENOSYS:
-    return refusal (_("This kernel has no perf events."),
-                       _("Use a kernel built with CONFIG_PERF_EVENTS."));
+    return refusal (_ ("This kernel has no perf events."),
+                    _ ("Use a kernel built with CONFIG_PERF_EVENTS."));
   case ENOENT:
   case ENODEV:
   case EOPNOTSUPP:
-    return refusal (_("This machine does not offer the event; most virtual machines have no hardware counters."),
-        _("Turn on the virtual machine’s PMU, or measure on real hardware."));
+    return refusal (_ ("This machine does not offer the event; most virtual machines have no "
+                       "hardware counters."),
+                    _ ("Turn on the virtual machine’s PMU, or measure on real hardware."));
   case ENOBUFS:
     return refusal (
-        _("Too little locked memory is left for the sample buffers."),
-           _("Raise “ulimit -l” or kernel.perf_event_mlock_kb, or let other profilers finish."));
+        _ ("Too little locked memory is left for the sample buffers."),
+        _ ("Raise “ulimit -l” or kernel.perf_event_mlock_kb, or let other profilers finish."));
   case EMFILE:
-    return refusal (_("Too few file descriptors are allowed for the events of all the CPUs."),
-                       _("Raise “ulimit -n”."));
+    return refusal (_ ("Too few file descriptors are allowed for the events of all the CPUs."),
+                    _ ("Raise “ulimit -n”."));
   default:
     return (CalPmuRefusal){
-      g_strdup_printf (_("perf_event_open failed: %s."), g_strerror (failure)),
-                       g_strdup (_("Use Linux 5.4 or later.")),
-      };
+      g_strdup_printf (_ ("perf_event_open failed: %s."), g_strerror (failure)),
+      g_strdup (_ ("Use Linux 5.4 or later.")),
+    };
   }
 }
 

@@ -35,9 +35,9 @@ refuse_option (const CalInvocation *self, const struct option *known, const char
     if (g_str_has_prefix (known->name, name + 2))
       g_string_append_printf (candidates, "%s--%s", candidates->len ? ", " : "", known->name);
   if (candidates->len)
-    return cal_fail (error, CAL_ERROR_USAGE, _("%s could be any of %s"), name, candidates->str);
-  return cal_fail (error, CAL_ERROR_USAGE,
-                   _("“%s” has no option %s. See “caliper %s --help”."), command, name, command);
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("%s could be any of %s"), name, candidates->str);
+  return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” has no option %s. See “caliper %s --help”."),
+                   command, name, command);
 }
 
 static void
@@ -90,8 +90,8 @@ cal_invocation_parse (CalInvocation *self, int argc, char **argv, GError **error
     if (code == '?')
       return refuse_option (self, (struct option *)names->data, argv[optind - 1], error);
     if (code == ':')
-      return cal_fail (error, CAL_ERROR_USAGE,
-                       _("--%s needs a value"), cal_options[returned_option (self, optopt)].name);
+      return cal_fail (error, CAL_ERROR_USAGE, _ ("--%s needs a value"),
+                       cal_options[returned_option (self, optopt)].name);
     if (!set_option (self, code, error))
       return FALSE;
     last_value = optarg;

@@ -46,11 +46,13 @@ merge (CalInvocation *invocation, GError **error)
 const CalCommand cal_merge_command = {
   "merge",
   "RUN…",
-  N_("Add runs up, and store the result in the first one’s project or that of -d"),
-      CAL_GROUP_PROJECT | CAL_GROUP_RESULT | CAL_GROUP_MERGE | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT
-          | CAL_GROUP_FILTER,
-      1, G_MAXINT, merge,
-  };
+  N_ ("Add runs up, and store the result in the first one’s project or that of -d"),
+  CAL_GROUP_PROJECT | CAL_GROUP_RESULT | CAL_GROUP_MERGE | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT
+      | CAL_GROUP_FILTER,
+  1,
+  G_MAXINT,
+  merge,
+};
 
 static int
 conclude (const CalInvocation *invocation, CalDiff *diff, GError **error)
@@ -69,11 +71,11 @@ conclude (const CalInvocation *invocation, CalDiff *diff, GError **error)
 
   switch (cal_diff_gate (diff)) {
   case CAL_GATE_TRIPPED:
-    cal_say (_("The new side is more than %.*s%% slower"), digits, limit);
+    cal_say (_ ("The new side is more than %.*s%% slower"), digits, limit);
     return CAL_EXIT_GATE_TRIPPED;
   case CAL_GATE_UNDECIDED:
-    cal_say (_("These runs cannot tell whether the new side is more than %.*s%% slower"), digits,
-                limit);
+    cal_say (_ ("These runs cannot tell whether the new side is more than %.*s%% slower"), digits,
+             limit);
     return CAL_EXIT_ERROR;
   default:
     return 0;
@@ -129,10 +131,12 @@ diff (CalInvocation *invocation, GError **error)
 const CalCommand cal_diff_command = {
   "diff",
   "NEW [BASE]",
-  N_("Compare runs or groups; BASE is the project’s baseline by default"),
-      CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
-      1, 2, diff,
-  };
+  N_ ("Compare runs or groups; BASE is the project’s baseline by default"),
+  CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
+  1,
+  2,
+  diff,
+};
 
 static CalSpec *
 make_spec (const CalInvocation *invocation, CalSide side, GError **error)
@@ -153,7 +157,7 @@ make_spec (const CalInvocation *invocation, CalSide side, GError **error)
 static void
 announce_pair (guint index, guint most, gpointer data)
 {
-  cal_say (_("Pair %u of at most %u"), index + 1, most);
+  cal_say (_ ("Pair %u of at most %u"), index + 1, most);
 }
 
 /* Dozens of copies of the commands' output would bury the result, and spoil it for scripts. */
@@ -194,9 +198,9 @@ compare (CalInvocation *invocation, GError **error)
                    ? 0
                    : conclude (invocation, result, error);
   if (series.channel < 0)
-    cal_say (_("Stored as “%s” and “%s” in %s"),
-                cal_settings_text (base->settings, CAL_OPTION_NAME),
-                cal_settings_text (changed->settings, CAL_OPTION_NAME), project);
+    cal_say (_ ("Stored as “%s” and “%s” in %s"),
+             cal_settings_text (base->settings, CAL_OPTION_NAME),
+             cal_settings_text (changed->settings, CAL_OPTION_NAME), project);
   cal_series_leave (&series);
   return status;
 }
@@ -204,9 +208,10 @@ compare (CalInvocation *invocation, GError **error)
 const CalCommand cal_compare_command = {
   "compare",
   "'BASE COMMAND' 'NEW COMMAND'",
-  N_("Measure two commands in pairs until it is clear which is faster"),
-      CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_RESULT
-          | CAL_GROUP_SESSION | CAL_GROUP_PAIRS | CAL_GROUP_METRIC | CAL_GROUP_DIFF
-          | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
-      2, 2, compare,
-  };
+  N_ ("Measure two commands in pairs until it is clear which is faster"),
+  CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_RESULT | CAL_GROUP_SESSION
+      | CAL_GROUP_PAIRS | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
+  2,
+  2,
+  compare,
+};

@@ -32,25 +32,26 @@ cal_print_help (const GPtrArray *commands)
 {
   const GPtrArray *measurements = cal_measurements ();
 
-  printf ("%s\n\n%s\n", _("Usage: caliper MEASUREMENT [OPTION…] [--] PROGRAM [ARGUMENT…]\n"
-            "       caliper COMMAND [OPTION…] [OPERAND…]"),
-                           _("Measurements:"));
+  printf ("%s\n\n%s\n",
+          _ ("Usage: caliper MEASUREMENT [OPTION…] [--] PROGRAM [ARGUMENT…]\n"
+             "       caliper COMMAND [OPTION…] [OPERAND…]"),
+          _ ("Measurements:"));
   for (guint i = 0; i < measurements->len; i++) {
     const CalMeasurement *measurement = measurements->pdata[i];
 
     print_entry (measurement->name, measurement->description);
   }
-  printf ("\n%s\n", _("Commands:"));
+  printf ("\n%s\n", _ ("Commands:"));
   for (guint i = 0; i < commands->len; i++) {
     const CalCommand *command = commands->pdata[i];
     g_autofree char *term = g_strconcat (command->name, " ", command->operands, NULL);
 
-    print_entry (term, _(command->summary));
+    print_entry (term, _ (command->summary));
   }
   printf ("\n%s\n",
-          _("A RUN is PROJECT (its newest run), PROJECT:X, or X in the default project, where X "
-                      "is\nan id, a name, a measurement or “latest”. Each measurement and command has "
-                      "--help."));
+          _ ("A RUN is PROJECT (its newest run), PROJECT:X, or X in the default project, where X "
+             "is\nan id, a name, a measurement or “latest”. Each measurement and command has "
+             "--help."));
 }
 
 static void
@@ -59,12 +60,12 @@ print_option (const CalOption *option, const char *value)
   g_autofree char *letter = option->letter ? g_strdup_printf ("-%c,", option->letter) : NULL;
   g_autofree char *term = g_strdup_printf ("%3s --%s %s", letter ? letter : "", option->name,
                                            option->value_name ? option->value_name : "");
-  g_autoptr (GString) text = g_string_new (_(option->help));
+  g_autoptr (GString) text = g_string_new (_ (option->help));
 
   for (guint i = 0; option->choices && option->choices[i]; i++)
     g_string_append_printf (text, "%s %s", i ? "," : ":", option->choices[i]);
   if (value)
-    g_string_append_printf (text, _(" (default: %s)"), value);
+    g_string_append_printf (text, _ (" (default: %s)"), value);
   print_entry (term, text->str);
 }
 
@@ -79,17 +80,16 @@ cal_print_command_help (const CalInvocation *invocation)
   } sections[] = {
     { CAL_GROUP_PROJECT | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_MERGE | CAL_GROUP_METRIC
           | CAL_GROUP_SHARE | CAL_GROUP_OUTPUT | CAL_GROUP_GENERAL,
-      _("Options:") },
-      { CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_PAIRS, _("Measuring:") },
-        { CAL_GROUP_DIFF, _("Comparing:") },
-          { CAL_GROUP_REPORT, _("Report:") },
-            { CAL_GROUP_FILTER,
-              _("Filters (names may hold * and ?; give an option again for more):") },
-          };
+      _ ("Options:") },
+    { CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_PAIRS, _ ("Measuring:") },
+    { CAL_GROUP_DIFF, _ ("Comparing:") },
+    { CAL_GROUP_REPORT, _ ("Report:") },
+    { CAL_GROUP_FILTER, _ ("Filters (names may hold * and ?; give an option again for more):") },
+  };
 
-  printf (_("Usage: caliper %s [OPTION…] %s\n%s.\n"),
-             measurement ? measurement->name : command->name, command->operands,
-             measurement ? measurement->description : _(command->summary));
+  printf (_ ("Usage: caliper %s [OPTION…] %s\n%s.\n"),
+          measurement ? measurement->name : command->name, command->operands,
+          measurement ? measurement->description : _ (command->summary));
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++) {
     CalOptionGroup groups = sections[i].groups & (command->groups | CAL_GROUP_GENERAL);
 

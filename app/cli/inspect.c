@@ -44,10 +44,12 @@ report (CalInvocation *invocation, GError **error)
 const CalCommand cal_report_command = {
   "report",
   "[RUN…]",
-  N_("Report on stored runs"),
-      CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT | CAL_GROUP_FILTER, 0, G_MAXINT,
-      report,
-  };
+  N_ ("Report on stored runs"),
+  CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
+  0,
+  G_MAXINT,
+  report,
+};
 
 typedef struct {
   const CalSelection *selection;
@@ -81,9 +83,12 @@ query (CalInvocation *invocation, GError **error)
 const CalCommand cal_query_command = {
   "query",
   "SQL [RUN]",
-  N_("Ask about a run in SQL"), CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER, 1, 2,
-      query,
-  };
+  N_ ("Ask about a run in SQL"),
+  CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
+  1,
+  2,
+  query,
+};
 
 static int
 list (CalInvocation *invocation, GError **error)
@@ -96,16 +101,10 @@ list (CalInvocation *invocation, GError **error)
   return runs ? show (invocation, cal_runs_table (runs), error) : CAL_EXIT_ERROR;
 }
 
-const CalCommand cal_list_command
-    = {
-        "list",
-        "[PROJECT]",
-        N_("List the runs of a project"),
-            CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT,
-            0,
-            1,
-            list,
-        };
+const CalCommand cal_list_command = {
+  "list", "[PROJECT]", N_ ("List the runs of a project"), CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT, 0,
+  1,      list,
+};
 
 static int
 info (CalInvocation *invocation, GError **error)
@@ -114,5 +113,5 @@ info (CalInvocation *invocation, GError **error)
 }
 
 const CalCommand cal_info_command = {
-  "info", "", N_("Show what this machine can and cannot measure"), CAL_GROUP_OUTPUT, 0, 0, info,
+  "info", "", N_ ("Show what this machine can and cannot measure"), CAL_GROUP_OUTPUT, 0, 0, info,
 };

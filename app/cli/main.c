@@ -52,9 +52,9 @@ run (CalInvocation *invocation, int argc, char **argv, GError **error)
       || invocation->n_operands > command->max_operands) {
     cal_fail (error, CAL_ERROR_USAGE,
               invocation->n_operands < command->min_operands
-              ? _("Something is missing. Usage: caliper %s [OPTION…] %s")
-              : _("There are too many operands. Usage: caliper %s [OPTION…] %s"), name,
-                   command->operands);
+                  ? _ ("Something is missing. Usage: caliper %s [OPTION…] %s")
+                  : _ ("There are too many operands. Usage: caliper %s [OPTION…] %s"),
+              name, command->operands);
     return failure;
   }
   return cal_check_output (invocation, error) ? command->run (invocation, error) : failure;
@@ -81,7 +81,7 @@ dispatch (const GPtrArray *commands, int argc, char **argv, GError **error)
   if (!invocation.command && !invocation.measurement) {
     if (argv[1][0] != '-' && !is_program (argv[1])) {
       cal_fail (error, CAL_ERROR_USAGE,
-                _("“%s” is no command, measurement or program. See “caliper --help”."), argv[1]);
+                _ ("“%s” is no command, measurement or program. See “caliper --help”."), argv[1]);
       return CAL_EXIT_ERROR;
     }
     invocation.measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);

@@ -37,7 +37,7 @@ void
 cal_series_leave (const CalRunSeries *series)
 {
   if (series->last.rescue_cause)
-    cal_say (_("%s. The run is safe in “%s”."), series->last.rescue_cause, series->last.project);
+    cal_say (_ ("%s. The run is safe in “%s”."), series->last.rescue_cause, series->last.project);
 
   /* In the Console this process leads the terminal's session, and its end would hang up on the
    * program. */
@@ -48,7 +48,7 @@ cal_series_leave (const CalRunSeries *series)
 static void
 announce_run (guint index, guint count, gpointer data)
 {
-  cal_say (_("Run %u of %u"), index + 1, count);
+  cal_say (_ ("Run %u of %u"), index + 1, count);
 }
 
 static gboolean
@@ -58,9 +58,9 @@ check_program (const CalInvocation *invocation, GError **error)
 
   return invocation->after_dashes || !*program || program[strspn (program, G_CSET_DIGITS)] != '\0'
          || cal_fail (error, CAL_ERROR_USAGE,
-                      _("Attaching to a running process is not available. To run a program named "
-                        "“%s”, put -- before it."),
-                         program);
+                      _ ("Attaching to a running process is not available. To run a program named "
+                         "“%s”, put -- before it."),
+                      program);
 }
 
 static int

@@ -26,9 +26,8 @@ cal_say_diagnostics (const GArray *diagnostics)
   for (guint i = 0; i < diagnostics->len; i++) {
     const CalDiagnostic *diagnostic = CAL_AT (diagnostics, CalDiagnostic, i);
 
-    cal_say ("%s: %s%s%s", _(cal_severity_names[diagnostic->severity]), diagnostic->message,
-                              diagnostic->remedy ? " " : "",
-                              diagnostic->remedy ? diagnostic->remedy : "");
+    cal_say ("%s: %s%s%s", _ (cal_severity_names[diagnostic->severity]), diagnostic->message,
+             diagnostic->remedy ? " " : "", diagnostic->remedy ? diagnostic->remedy : "");
   }
 }
 
@@ -38,17 +37,16 @@ cal_say_stored (const char *project, const GArray *ids)
   long first = g_array_index (ids, gint64, 0);
 
   if (ids->len == 1)
-    cal_say (_("Stored as run %ld of %s"), first, project);
+    cal_say (_ ("Stored as run %ld of %s"), first, project);
   else
-    cal_say (_("Stored %u runs as group-%ld of %s"), ids->len, first, project);
+    cal_say (_ ("Stored %u runs as group-%ld of %s"), ids->len, first, project);
 }
 
 static gboolean
 cannot_write (const char *path, GError **error)
 {
-  return cal_fail (error, CAL_ERROR_STORAGE,
-                   _("Cannot write to “%s”: %s"),
-                      path ? path : _("standard output"), g_strerror (errno));
+  return cal_fail (error, CAL_ERROR_STORAGE, _ ("Cannot write to “%s”: %s"),
+                   path ? path : _ ("standard output"), g_strerror (errno));
 }
 
 gboolean
@@ -66,7 +64,7 @@ cal_check_output (const CalInvocation *self, GError **error)
 
   if (g_file_equal (file, project_file) || cal_is_project (path))
     return cal_fail (error, CAL_ERROR_USAGE,
-                     _("--output-file: “%s” is a project, and would be lost"), path);
+                     _ ("--output-file: “%s” is a project, and would be lost"), path);
   if (g_file_test (path, G_FILE_TEST_IS_DIR)) {
     errno = EISDIR;
     return cannot_write (path, error);

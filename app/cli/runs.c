@@ -110,7 +110,7 @@ share (CalInvocation *invocation, GError **error)
         | (cal_settings_flag (invocation->settings, CAL_OPTION_SHARE_NO_HOST) ? CAL_OMIT_HOST : 0);
 
   if (!path) {
-    cal_fail (error, CAL_ERROR_USAGE, _("Name the file to write, with -o FILE"));
+    cal_fail (error, CAL_ERROR_USAGE, _ ("Name the file to write, with -o FILE"));
     return CAL_EXIT_ERROR;
   }
 
@@ -123,9 +123,9 @@ share (CalInvocation *invocation, GError **error)
       return CAL_EXIT_ERROR;
   }
   if (selections && !(omit & CAL_OMIT_SOURCE))
-    cal_say (_("“%s” includes source files and machine code; --no-source leaves them out"), path);
+    cal_say (_ ("“%s” includes source files and machine code; --no-source leaves them out"), path);
   if (selections && !(omit & CAL_OMIT_HOST))
-    cal_say (_("“%s” includes the host’s name and your paths; --no-host leaves them out"), path);
+    cal_say (_ ("“%s” includes the host’s name and your paths; --no-host leaves them out"), path);
   return selections ? 0 : CAL_EXIT_ERROR;
 }
 
@@ -145,26 +145,22 @@ trend (CalInvocation *invocation, GError **error)
 }
 
 const CalCommand cal_runs_commands[] = {
-  { "runs rename", "RUN… NAME", N_("Name runs"), CAL_GROUP_PROJECT, 2, G_MAXINT, run_set_name },
-    { "runs note", "RUN… TEXT",
-      N_("Put a note on runs"), CAL_GROUP_PROJECT, 2, G_MAXINT, run_set_note },
-      { "runs folder", "RUN… FOLDER",
-        N_("File runs in a folder of their project"), CAL_GROUP_PROJECT, 2, G_MAXINT,
-            run_set_folder },
-        { "runs baseline", "RUN…",
-          N_("Mark the runs that others are compared with"), CAL_GROUP_PROJECT, 1, G_MAXINT,
-              run_set_baseline },
-          { "runs copy", "RUN… PROJECT",
-            N_("Copy runs to another project"), CAL_GROUP_PROJECT, 2, G_MAXINT, run_copy_runs },
-            { "runs move", "RUN… PROJECT",
-              N_("Move runs to another project"), CAL_GROUP_PROJECT, 2, G_MAXINT, run_move_runs },
-              { "runs delete", "RUN…",
-                N_("Delete runs for good"), CAL_GROUP_PROJECT, 1, G_MAXINT, run_delete_runs },
-                { "runs share", "-o FILE RUN…",
-                  N_("Write runs to a new file, to give to somebody"),
-                      CAL_GROUP_PROJECT | CAL_GROUP_SHARE, 1, G_MAXINT, share },
-                  { "runs trend", "[FUNCTION]",
-                    N_("Show wall time, a metric or a function over a project’s runs"),
-                        CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_OUTPUT, 0, 1, trend },
-                    { NULL },
-                };
+  { "runs rename", "RUN… NAME", N_ ("Name runs"), CAL_GROUP_PROJECT, 2, G_MAXINT, run_set_name },
+  { "runs note", "RUN… TEXT", N_ ("Put a note on runs"), CAL_GROUP_PROJECT, 2, G_MAXINT,
+    run_set_note },
+  { "runs folder", "RUN… FOLDER", N_ ("File runs in a folder of their project"), CAL_GROUP_PROJECT,
+    2, G_MAXINT, run_set_folder },
+  { "runs baseline", "RUN…", N_ ("Mark the runs that others are compared with"), CAL_GROUP_PROJECT,
+    1, G_MAXINT, run_set_baseline },
+  { "runs copy", "RUN… PROJECT", N_ ("Copy runs to another project"), CAL_GROUP_PROJECT, 2,
+    G_MAXINT, run_copy_runs },
+  { "runs move", "RUN… PROJECT", N_ ("Move runs to another project"), CAL_GROUP_PROJECT, 2,
+    G_MAXINT, run_move_runs },
+  { "runs delete", "RUN…", N_ ("Delete runs for good"), CAL_GROUP_PROJECT, 1, G_MAXINT,
+    run_delete_runs },
+  { "runs share", "-o FILE RUN…", N_ ("Write runs to a new file, to give to somebody"),
+    CAL_GROUP_PROJECT | CAL_GROUP_SHARE, 1, G_MAXINT, share },
+  { "runs trend", "[FUNCTION]", N_ ("Show wall time, a metric or a function over a project’s runs"),
+    CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_OUTPUT, 0, 1, trend },
+  { NULL },
+};

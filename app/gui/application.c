@@ -72,7 +72,7 @@ open_files (GApplication *application, GFile **files, int n_files, const char *h
   const char *path = g_file_peek_path (files[0]);
 
   if (n_files > 1)
-    g_printerr (_("caliper-gui: opening only the first project, %s\n"), name);
+    g_printerr (_ ("caliper-gui: opening only the first project, %s\n"), name);
   show_window (application, path ? path : name);
 }
 
@@ -100,8 +100,8 @@ cal_application_new (void)
   GtkApplication *application
       = gtk_application_new (CAL_APP_ID, G_APPLICATION_NON_UNIQUE | G_APPLICATION_HANDLES_OPEN);
 
-  g_set_application_name (_("OpenCaliper"));
-  g_application_set_option_context_parameter_string (G_APPLICATION (application), _("[PROJECT]"));
+  g_set_application_name (_ ("OpenCaliper"));
+  g_application_set_option_context_parameter_string (G_APPLICATION (application), _ ("[PROJECT]"));
   g_signal_connect (application, "startup", G_CALLBACK (startup), NULL);
   g_signal_connect (application, "activate", G_CALLBACK (activate), NULL);
   g_signal_connect (application, "open", G_CALLBACK (open_files), NULL);

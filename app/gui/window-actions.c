@@ -125,8 +125,8 @@ static void
 show_about (GSimpleAction *action, GVariant *unused, gpointer window)
 {
   gtk_show_about_dialog (window, "version", CAL_VERSION, "logo-icon-name", CAL_APP_ID, "comments",
-                         _("See where a program’s time goes"), "license-type", GTK_LICENSE_GPL_3_0,
-                            NULL);
+                         _ ("See where a program’s time goes"), "license-type", GTK_LICENSE_GPL_3_0,
+                         NULL);
 }
 
 static void

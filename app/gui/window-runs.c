@@ -19,10 +19,10 @@ update_diagnostics (CalWindow *self)
 {
   CalRun *run = run_of (self->analyze);
   guint count = run ? run->diagnostics->len : 0;
-  g_autofree char *title = g_strdup_printf (_("Diagnostics (%u)"), count);
+  g_autofree char *title = g_strdup_printf (_ ("Diagnostics (%u)"), count);
 
   cal_diagnostics_view_set_run (CAL_DIAGNOSTICS_VIEW (self->diagnostics), run);
-  cal_dock_set_title (self->dock, self->diagnostics, count ? title : _("Diagnostics"), NULL);
+  cal_dock_set_title (self->dock, self->diagnostics, count ? title : _ ("Diagnostics"), NULL);
 }
 
 static void
@@ -52,7 +52,7 @@ static void
 set_tab_title (CalWindow *self, GtkWidget *view, const CalRunInfo *info)
 {
   g_autofree char *name = cal_run_title (info);
-  g_autofree char *title = g_strdup_printf (_("Analyze: %s"), name);
+  g_autofree char *title = g_strdup_printf (_ ("Analyze: %s"), name);
 
   cal_dock_set_title (self->dock, view, title, info->command);
 }
@@ -87,7 +87,7 @@ cal_window_open_run (CalWindow *self, gint64 id)
     g_signal_connect_swapped (view, "loaded", G_CALLBACK (run_loaded), self);
     g_signal_connect_swapped (view, "show-diagnostics", G_CALLBACK (show_diagnostics), self);
     g_signal_connect_swapped (view, "destroy", G_CALLBACK (tab_closed), self);
-    cal_dock_add_document (self->dock, key, _("Analyze"), view);
+    cal_dock_add_document (self->dock, key, _ ("Analyze"), view);
     if (info)
       set_tab_title (self, view, info);
   }
@@ -102,7 +102,7 @@ switch_project (CalWindow *self, CalOpenProject *project)
 {
   const char *path = cal_open_project_path (project);
   g_autofree char *name = cal_project_title (path), *place = cal_display_path (path);
-  g_autofree char *title = g_strdup_printf (_("%s – OpenCaliper"), name);
+  g_autofree char *title = g_strdup_printf (_ ("%s – OpenCaliper"), name);
   g_autoptr (GList) tabs = cal_dock_documents (self->dock);
 
   for (GList *tab = tabs; tab; tab = tab->next)
@@ -158,7 +158,7 @@ cal_window_open_project (CalWindow *self, const char *path, CalIfMissing if_miss
 void
 cal_window_follow_tabs (CalWindow *self)
 {
-  g_menu_append_submenu (cal_menu ("run-section"), _("_Analyze"), cal_analyze_view_menu ());
+  g_menu_append_submenu (cal_menu ("run-section"), _ ("_Analyze"), cal_analyze_view_menu ());
   g_signal_connect_swapped (self->dock, "front-changed", G_CALLBACK (front_changed), self);
   g_signal_connect_swapped (self->projects, "run-activated", G_CALLBACK (cal_window_open_run),
                             self);

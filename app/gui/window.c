@@ -47,8 +47,8 @@ run_finished (CalWindow *self, const char *project, gint64 id)
 {
   if (!g_str_equal (project, self->run_project)) {
     g_autofree char *message = g_strdup_printf (
-        _("The run could not be stored in “%s”, and is safe in “%s”. The Console has the cause."),
-           self->run_project, project);
+        _ ("The run could not be stored in “%s”, and is safe in “%s”. The Console has the cause."),
+        self->run_project, project);
 
     cal_window_show_error (self, message);
     self->quitting = FALSE;
@@ -103,14 +103,14 @@ cal_window_delete_event (GtkWidget *widget, GdkEventAny *event)
   }
   dialog = gtk_message_dialog_new (
       GTK_WINDOW (self), GTK_DIALOG_MODAL | GTK_DIALOG_DESTROY_WITH_PARENT, GTK_MESSAGE_QUESTION,
-      GTK_BUTTONS_CANCEL, "%s", _("A Program Is Still Running"));
+      GTK_BUTTONS_CANCEL, "%s", _ ("A Program Is Still Running"));
   gtk_message_dialog_format_secondary_text (
       GTK_MESSAGE_DIALOG (dialog), "%s",
-      _("Closing the window hangs up its terminal, which ends most programs. What has been "
-        "measured is kept."));
+      _ ("Closing the window hangs up its terminal, which ends most programs. What has been "
+         "measured is kept."));
   cal_widget_add_class (
-      gtk_dialog_add_button (GTK_DIALOG (dialog), _("Close _Window"), GTK_RESPONSE_ACCEPT),
-                             GTK_STYLE_CLASS_DESTRUCTIVE_ACTION);
+      gtk_dialog_add_button (GTK_DIALOG (dialog), _ ("Close _Window"), GTK_RESPONSE_ACCEPT),
+      GTK_STYLE_CLASS_DESTRUCTIVE_ACTION);
   g_signal_connect (dialog, "response", G_CALLBACK (close_answered), self);
   gtk_widget_show (dialog);
   return GDK_EVENT_STOP;
@@ -173,11 +173,11 @@ add_views (CalWindow *self)
   self->collect = cal_collect_view_new (self->form, self->runner);
   self->console = cal_console_view_new ();
   self->diagnostics = cal_diagnostics_view_new ();
-  cal_dock_add_view (self->dock, "projects", _("Projects"), self->projects, CAL_AREA_LEFT);
-  cal_dock_add_view (self->dock, "collect", _("Collect"), self->collect, CAL_AREA_CENTRE);
-  cal_dock_add_view (self->dock, "console", _("Console"), self->console, CAL_AREA_BOTTOM);
-  cal_dock_add_view (self->dock, "diagnostics",
-                     _("Diagnostics"), self->diagnostics, CAL_AREA_BOTTOM);
+  cal_dock_add_view (self->dock, "projects", _ ("Projects"), self->projects, CAL_AREA_LEFT);
+  cal_dock_add_view (self->dock, "collect", _ ("Collect"), self->collect, CAL_AREA_CENTRE);
+  cal_dock_add_view (self->dock, "console", _ ("Console"), self->console, CAL_AREA_BOTTOM);
+  cal_dock_add_view (self->dock, "diagnostics", _ ("Diagnostics"), self->diagnostics,
+                     CAL_AREA_BOTTOM);
   cal_dock_restore_layout (self->dock, layout);
 }
 

@@ -71,13 +71,13 @@ CalTable *
 cal_view_calls (CalView *view)
 {
   const CalNames *names = view->run->names;
-  CalTable *table = cal_table_new (view->run, "calls", _("Calls"));
+  CalTable *table = cal_table_new (view->run, "calls", _ ("Calls"));
   g_autoptr (GArray) calls = g_array_new (FALSE, FALSE, sizeof (Call));
   g_autoptr (GArray) costs = g_array_new (FALSE, TRUE, sizeof (CalCost));
   Calls sums = { view->run->metrics->len, calls, costs };
 
-  cal_table_add_column (table, (CalColumn){ "caller", _("Caller"), CAL_COLUMN_FUNCTION });
-  cal_table_add_column (table, (CalColumn){ "callee", _("Callee"), CAL_COLUMN_FUNCTION });
+  cal_table_add_column (table, (CalColumn){ "caller", _ ("Caller"), CAL_COLUMN_FUNCTION });
+  cal_table_add_column (table, (CalColumn){ "callee", _ ("Callee"), CAL_COLUMN_FUNCTION });
   cal_add_internal_column (table, "caller_id");
   cal_add_internal_column (table, "callee_id");
   for (CalId metric = 0; metric < sums.n_metrics; metric++)
@@ -128,12 +128,12 @@ CalTable *
 cal_calls_callers (CalTable *calls, CalId function)
 {
   return neighbours (calls, function, CALLEE_ID, CALLER_ID,
-                     cal_table_new (calls->run, "callers", _("Callers")));
+                     cal_table_new (calls->run, "callers", _ ("Callers")));
 }
 
 CalTable *
 cal_calls_callees (CalTable *calls, CalId function)
 {
   return neighbours (calls, function, CALLER_ID, CALLEE_ID,
-                     cal_table_new (calls->run, "callees", _("Callees")));
+                     cal_table_new (calls->run, "callees", _ ("Callees")));
 }

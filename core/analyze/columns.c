@@ -3,43 +3,31 @@
 #include <glib/gi18n.h>
 
 static const CalColumn standard[] = {
-  [CAL_SHOW_FUNCTION]
-  = { "function", N_("Function"), CAL_COLUMN_FUNCTION },
-      [CAL_SHOW_MODULE]
-      = { "module",
-          N_("Module"), CAL_COLUMN_TEXT, N_("The program or library that holds the code") },
-          [CAL_SHOW_FILE]
-          = { "file", N_("File"), CAL_COLUMN_PATH },
-              [CAL_SHOW_LINE]
-              = { "line", N_("Line"), CAL_COLUMN_INTEGER },
-                  [CAL_SHOW_SOURCE_TEXT]
-                  = { "text", N_("Source"), CAL_COLUMN_CODE,
-                                  N_("The line as it was when the program was measured") },
-                      [CAL_SHOW_PROCESS]
-                      = { "process", N_("Process"), CAL_COLUMN_TEXT },
-                          [CAL_SHOW_PID]
-                          = { "pid", N_("PID"), CAL_COLUMN_INTEGER },
-                              [CAL_SHOW_COMMAND]
-                              = { "command", N_("Command"), CAL_COLUMN_TEXT },
-                                  [CAL_SHOW_SELF]
-                                  = { "self",
-                                      N_("Self"), CAL_COLUMN_QUANTITY,
-                                          N_("Spent here, without what is called from here") },
-                                      [CAL_SHOW_TOTAL]
-                                      = { "total", N_("Total"), CAL_COLUMN_QUANTITY,
-                                                       N_("Spent here and in all that is called from here") },
-                                          [CAL_SHOW_VALUE]
-                                          = { "value", N_("Cost"), CAL_COLUMN_QUANTITY,
-                                                           N_("Spent under this call, however often it was made") },
-                                            };
+  [CAL_SHOW_FUNCTION] = { "function", N_ ("Function"), CAL_COLUMN_FUNCTION },
+  [CAL_SHOW_MODULE]
+  = { "module", N_ ("Module"), CAL_COLUMN_TEXT, N_ ("The program or library that holds the code") },
+  [CAL_SHOW_FILE] = { "file", N_ ("File"), CAL_COLUMN_PATH },
+  [CAL_SHOW_LINE] = { "line", N_ ("Line"), CAL_COLUMN_INTEGER },
+  [CAL_SHOW_SOURCE_TEXT] = { "text", N_ ("Source"), CAL_COLUMN_CODE,
+                             N_ ("The line as it was when the program was measured") },
+  [CAL_SHOW_PROCESS] = { "process", N_ ("Process"), CAL_COLUMN_TEXT },
+  [CAL_SHOW_PID] = { "pid", N_ ("PID"), CAL_COLUMN_INTEGER },
+  [CAL_SHOW_COMMAND] = { "command", N_ ("Command"), CAL_COLUMN_TEXT },
+  [CAL_SHOW_SELF] = { "self", N_ ("Self"), CAL_COLUMN_QUANTITY,
+                      N_ ("Spent here, without what is called from here") },
+  [CAL_SHOW_TOTAL] = { "total", N_ ("Total"), CAL_COLUMN_QUANTITY,
+                       N_ ("Spent here and in all that is called from here") },
+  [CAL_SHOW_VALUE] = { "value", N_ ("Cost"), CAL_COLUMN_QUANTITY,
+                       N_ ("Spent under this call, however often it was made") },
+};
 
 guint
 cal_add_column (CalTable *table, CalStandardColumn which)
 {
   CalColumn column = standard[which];
 
-  column.title = _(column.title);
-  column.help = column.help ? _(column.help) : NULL;
+  column.title = _ (column.title);
+  column.help = column.help ? _ (column.help) : NULL;
   return cal_table_add_column (table, column);
 }
 

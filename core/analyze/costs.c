@@ -36,16 +36,17 @@ task_costs (CalView *view, CalLevel level)
   CalRun *run = view->run;
   gboolean by_thread = level == CAL_LEVEL_THREAD;
   guint n_metrics = run->metrics->len;
-  CalTable *table = by_thread                  ? cal_table_new (run, "threads", _("Threads"))
-                                               : cal_table_new (run, "processes", _("Processes"));
-  guint name = by_thread ? cal_table_add_column (table, (CalColumn){ "thread", _("Thread") })
-                                                 : cal_add_column (table, CAL_SHOW_PROCESS);
+  CalTable *table = by_thread ? cal_table_new (run, "threads", _ ("Threads"))
+                              : cal_table_new (run, "processes", _ ("Processes"));
+  guint name = by_thread ? cal_table_add_column (table, (CalColumn){ "thread", _ ("Thread") })
+                         : cal_add_column (table, CAL_SHOW_PROCESS);
 
   for (CalId metric = 0; metric < n_metrics; metric++)
     cal_add_metric_column (table, CAL_SHOW_SELF, view, metric);
 
-  guint tid = by_thread                                           ? cal_table_add_column (
-                                                table, (CalColumn){ "tid", _("TID"), CAL_COLUMN_INTEGER }) : CAL_NONE;
+  guint tid = by_thread ? cal_table_add_column (table,
+                                                (CalColumn){ "tid", _ ("TID"), CAL_COLUMN_INTEGER })
+                        : CAL_NONE;
   guint process_name = by_thread ? cal_add_column (table, CAL_SHOW_PROCESS) : name;
   guint pid = cal_add_column (table, CAL_SHOW_PID);
   guint command = by_thread ? CAL_NONE : cal_add_column (table, CAL_SHOW_COMMAND);
@@ -123,12 +124,12 @@ add_cost_rows (CalTable *table, CalView *view, CalLevel level, CalKey within, gu
 static CalTable *
 module_costs (CalView *view, CalKey within)
 {
-  CalTable *table = cal_table_new (view->run, "modules", _("Modules"));
+  CalTable *table = cal_table_new (view->run, "modules", _ ("Modules"));
   guint name = cal_add_column (table, CAL_SHOW_MODULE);
 
   add_cost_rows (table, view, CAL_LEVEL_MODULE, within, view->run->modules->len);
 
-  guint path = cal_table_add_column (table, (CalColumn){ "path", _("Path") });
+  guint path = cal_table_add_column (table, (CalColumn){ "path", _ ("Path") });
   for (guint row = 0; row < table->n_rows; row++) {
     const CalModule *module = CAL_AT (view->run->modules, CalModule, CAL_KEY_ID (table->keys[row]));
 
@@ -141,7 +142,7 @@ module_costs (CalView *view, CalKey within)
 static CalTable *
 file_costs (CalView *view, CalKey within)
 {
-  CalTable *table = cal_table_new (view->run, "files", _("Source files"));
+  CalTable *table = cal_table_new (view->run, "files", _ ("Source files"));
   guint file = cal_add_column (table, CAL_SHOW_FILE);
 
   add_cost_rows (table, view, CAL_LEVEL_FILE, within, view->run->names->files->len);
@@ -157,7 +158,7 @@ static CalTable *
 function_costs (CalView *view, CalKey within)
 {
   const CalNames *names = view->run->names;
-  CalTable *table = cal_table_new (view->run, "functions", _("Functions"));
+  CalTable *table = cal_table_new (view->run, "functions", _ ("Functions"));
   guint name = cal_add_column (table, CAL_SHOW_FUNCTION);
 
   add_cost_rows (table, view, CAL_LEVEL_FUNCTION, within, names->functions->len);
@@ -179,7 +180,7 @@ static CalTable *
 line_costs (CalView *view, CalKey within)
 {
   const CalNames *names = view->run->names;
-  CalTable *table = cal_table_new (view->run, "lines", _("Source lines"));
+  CalTable *table = cal_table_new (view->run, "lines", _ ("Source lines"));
   guint function = cal_add_column (table, CAL_SHOW_FUNCTION);
   g_autoptr (GHashTable) texts
       = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)cal_source_text_free);

@@ -10,8 +10,8 @@ char *
 cal_format_exit (gint64 exit_code, gint64 exit_signal)
 {
   if (exit_signal != CAL_ABSENT)
-    return g_strdup_printf (_("signal %d (%s)"), (int)exit_signal, g_strsignal (exit_signal));
-  return exit_code == CAL_ABSENT ? NULL : g_strdup_printf (_("exit %d"), (int)exit_code);
+    return g_strdup_printf (_ ("signal %d (%s)"), (int)exit_signal, g_strsignal (exit_signal));
+  return exit_code == CAL_ABSENT ? NULL : g_strdup_printf (_ ("exit %d"), (int)exit_code);
 }
 
 /* Takes VALUE, and leaves the fact out if it is NULL. */
@@ -55,8 +55,8 @@ describe_sampling (const CalRun *run)
       continue;
     g_string_append (text, text->len ? "; " : "");
     /* Translators: as in "cpu every 1.00 ms (timer)" */
-    g_string_append_printf (text, _("%s every %s (%s)"), metric->name, period,
-                                     _(cal_metric_source_names[metric->source]));
+    g_string_append_printf (text, _ ("%s every %s (%s)"), metric->name, period,
+                            _ (cal_metric_source_names[metric->source]));
   }
   return g_string_free (text, text->len == 0);
 }
@@ -65,8 +65,8 @@ static char *
 describe_runs (const CalRun *run)
 {
   if (run->mean_of > 1)
-    return g_strdup_printf (_("%u; figures are means per run"), run->mean_of);
-  return run->info->merged > 0 ? g_strdup_printf (_("%ld, added up"), (long)run->info->merged)
+    return g_strdup_printf (_ ("%u; figures are means per run"), run->mean_of);
+  return run->info->merged > 0 ? g_strdup_printf (_ ("%ld, added up"), (long)run->info->merged)
                                : NULL;
 }
 
@@ -80,49 +80,48 @@ CalTable *
 cal_run_facts (CalRun *run)
 {
   const CalRunInfo *info = run->info;
-  CalTable *table = cal_table_new (run, "facts", _("Run"));
+  CalTable *table = cal_table_new (run, "facts", _ ("Run"));
 
   cal_table_add_column (table, (CalColumn){ "key", "", .audience = CAL_AUDIENCE_SCRIPTS });
   cal_table_add_column (table, (CalColumn){ "fact", "" });
   cal_table_add_column (table, (CalColumn){ "value", "" });
 
-  add_fact (table, "name", _("Name"), g_strdup (info->name));
-  add_fact (table, "note", _("Note"), g_strdup (info->note));
-  add_fact (table, "runs", _("Runs"), describe_runs (run));
-  add_fact (table, "command", _("Command"), g_strdup (info->command));
-  add_fact (table, "directory", _("Directory"), g_strdup (info->directory));
-  add_fact (table, "git_commit", _("Commit"), g_strdup (info->git_commit));
-  add_fact (table, "measurement", _("Measurement"), g_strdup (info->measurement));
-  add_fact (table, "sampling", _("Sampling"), describe_sampling (run));
-  add_fact (table, "started",
-            _("Started"), info->started == CAL_ABSENT ? NULL : cal_format_date (info->started));
+  add_fact (table, "name", _ ("Name"), g_strdup (info->name));
+  add_fact (table, "note", _ ("Note"), g_strdup (info->note));
+  add_fact (table, "runs", _ ("Runs"), describe_runs (run));
+  add_fact (table, "command", _ ("Command"), g_strdup (info->command));
+  add_fact (table, "directory", _ ("Directory"), g_strdup (info->directory));
+  add_fact (table, "git_commit", _ ("Commit"), g_strdup (info->git_commit));
+  add_fact (table, "measurement", _ ("Measurement"), g_strdup (info->measurement));
+  add_fact (table, "sampling", _ ("Sampling"), describe_sampling (run));
+  add_fact (table, "started", _ ("Started"),
+            info->started == CAL_ABSENT ? NULL : cal_format_date (info->started));
   if (info->status != CAL_RUN_COMPLETE)
-    add_fact (table, "status", _("Status"), g_strdup (_(cal_run_status_names[info->status])));
-  add_fact (table, "exit", _("Ended with"), cal_format_exit (info->exit_code, info->exit_signal));
-  add_fact (table, "wall", _("Wall time"), format_time (info->wall));
-  add_fact (table, "user", _("User time"), format_time (info->user));
-  add_fact (table, "system", _("System time"), format_time (info->system));
-  add_fact (table, "host", _("Host"), g_strdup (info->host));
-  add_fact (table, "processor", _("Processor"), describe_processor (info));
-  add_fact (table, "kernel",
-            _("Kernel"),
-               info->kernel ? g_strjoin (", ", info->kernel, info->architecture, NULL) : NULL);
+    add_fact (table, "status", _ ("Status"), g_strdup (_ (cal_run_status_names[info->status])));
+  add_fact (table, "exit", _ ("Ended with"), cal_format_exit (info->exit_code, info->exit_signal));
+  add_fact (table, "wall", _ ("Wall time"), format_time (info->wall));
+  add_fact (table, "user", _ ("User time"), format_time (info->user));
+  add_fact (table, "system", _ ("System time"), format_time (info->system));
+  add_fact (table, "host", _ ("Host"), g_strdup (info->host));
+  add_fact (table, "processor", _ ("Processor"), describe_processor (info));
+  add_fact (table, "kernel", _ ("Kernel"),
+            info->kernel ? g_strjoin (", ", info->kernel, info->architecture, NULL) : NULL);
   return table;
 }
 
 CalTable *
 cal_run_quality (CalRun *run)
 {
-  CalTable *table = cal_table_new (run, "quality", _("Quality"));
+  CalTable *table = cal_table_new (run, "quality", _ ("Quality"));
   const struct {
     const char *id, *title, *help;
     gint64 value;
   } figures[] = {
-    { "samples", _("Samples"), _("Samples taken"), run->info->samples },
-      { "lost", _("Lost"), _("Samples that the kernel had to drop"), run->info->lost },
-        { "truncated", _("Cut stacks"),
-                          _("Samples whose stack does not reach its root"), run->info->truncated },
-        };
+    { "samples", _ ("Samples"), _ ("Samples taken"), run->info->samples },
+    { "lost", _ ("Lost"), _ ("Samples that the kernel had to drop"), run->info->lost },
+    { "truncated", _ ("Cut stacks"), _ ("Samples whose stack does not reach its root"),
+      run->info->truncated },
+  };
 
   cal_table_add_row (table, 0);
   for (guint i = 0; i < G_N_ELEMENTS (figures); i++) {
@@ -144,12 +143,12 @@ describe_flaws (GString *text, const CalRunInfo *info, CalSeverity *severity)
 
   g_string_append_c (text, ' ');
   if (info->truncated > 0)
-    g_string_append_printf (text, _("%s of the stacks are whole."), whole);
+    g_string_append_printf (text, _ ("%s of the stacks are whole."), whole);
   else
-    g_string_append (text, _("Every stack is whole."));
+    g_string_append (text, _ ("Every stack is whole."));
   if (info->lost > 0) {
     g_string_append_c (text, ' ');
-    g_string_append_printf (text, _("%s of the samples were lost."), lost);
+    g_string_append_printf (text, _ ("%s of the samples were lost."), lost);
   }
   if (info->truncated > info->samples / 20 || info->lost > info->samples / 100)
     *severity = CAL_SEVERITY_WARNING;
@@ -174,8 +173,8 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
   *severity = CAL_SEVERITY_NOTE;
   if (info->samples <= 0) {
     *severity = CAL_SEVERITY_WARNING;
-    g_string_append (text, _("No samples were taken. Give the program more work, or shorten the "
-                             "sampling period."));
+    g_string_append (text, _ ("No samples were taken. Give the program more work, or shorten the "
+                              "sampling period."));
   } else if (is_counted (run)) {
     g_string_append_printf (
         text,
@@ -198,8 +197,8 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
     *severity = CAL_SEVERITY_WARNING;
     g_string_append_c (text, ' ');
     g_string_append (text, info->status == CAL_RUN_RUNNING
-                     ? _("The run is still going on.")
-                     : _("The run was interrupted, so its last seconds are missing."));
+                               ? _ ("The run is still going on.")
+                               : _ ("The run was interrupted, so its last seconds are missing."));
   }
   return g_string_free (text, FALSE);
 }
@@ -215,23 +214,23 @@ add_name_columns (CalTable *table, const char *id, const char *title)
 CalTable *
 cal_diagnostics_table (const GArray *diagnostics)
 {
-  CalTable *table = cal_table_new (NULL, "diagnostics", _("Diagnostics"));
+  CalTable *table = cal_table_new (NULL, "diagnostics", _ ("Diagnostics"));
 
-  cal_table_add_column (table, (CalColumn){ "code", _("Code"), .audience = CAL_AUDIENCE_SCRIPTS });
-  add_name_columns (table, "severity", _("Severity"));
-  cal_table_add_column (table, (CalColumn){ "message", _("Cause") });
-  cal_table_add_column (table, (CalColumn){ "remedy", _("Remedy") });
+  cal_table_add_column (table, (CalColumn){ "code", _ ("Code"), .audience = CAL_AUDIENCE_SCRIPTS });
+  add_name_columns (table, "severity", _ ("Severity"));
+  cal_table_add_column (table, (CalColumn){ "message", _ ("Cause") });
+  cal_table_add_column (table, (CalColumn){ "remedy", _ ("Remedy") });
   for (int severity = CAL_SEVERITY_ERROR; severity >= CAL_SEVERITY_NOTE; severity--)
     for (guint i = 0; i < diagnostics->len; i++) {
       const CalDiagnostic *diagnostic = CAL_AT (diagnostics, CalDiagnostic, i);
       const char *name = cal_severity_names[severity];
 
       if ((int)diagnostic->severity == severity)
-        cal_table_add_cells (
-            table, (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
-                                { name },
-                                { _(name) }, { cal_table_keep (table, diagnostic->message) },
-                                  { cal_table_keep (table, diagnostic->remedy) } });
+        cal_table_add_cells (table, (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
+                                                 { name },
+                                                 { _ (name) },
+                                                 { cal_table_keep (table, diagnostic->message) },
+                                                 { cal_table_keep (table, diagnostic->remedy) } });
     }
   return table;
 }
@@ -245,31 +244,32 @@ cal_run_diagnostics (CalRun *run)
 CalTable *
 cal_view_metrics (CalView *view)
 {
-  CalTable *table = cal_table_new (view->run, "metrics", _("Metrics"));
+  CalTable *table = cal_table_new (view->run, "metrics", _ ("Metrics"));
 
-  cal_table_add_column (table, (CalColumn){ "metric", _("Metric") });
-  cal_table_add_column (table, (CalColumn){ "unit", _("Unit"), .audience = CAL_AUDIENCE_SCRIPTS });
-  add_name_columns (table, "source", _("Source"));
+  cal_table_add_column (table, (CalColumn){ "metric", _ ("Metric") });
+  cal_table_add_column (table, (CalColumn){ "unit", _ ("Unit"), .audience = CAL_AUDIENCE_SCRIPTS });
+  add_name_columns (table, "source", _ ("Source"));
   /* Rows differ in unit, so people get the total as text. */
-  cal_table_add_column (table, (CalColumn){ "total", _("Total"), CAL_COLUMN_QUANTITY,
-                                                        .audience = CAL_AUDIENCE_SCRIPTS });
-  cal_table_add_column (table, (CalColumn){ "total", _("Total"), CAL_COLUMN_FIGURE,
-                                                        .audience = CAL_AUDIENCE_PEOPLE });
-  cal_table_add_column (table, (CalColumn){ "samples", _("Samples"), CAL_COLUMN_QUANTITY });
+  cal_table_add_column (table, (CalColumn){ "total", _ ("Total"), CAL_COLUMN_QUANTITY,
+                                            .audience = CAL_AUDIENCE_SCRIPTS });
+  cal_table_add_column (table, (CalColumn){ "total", _ ("Total"), CAL_COLUMN_FIGURE,
+                                            .audience = CAL_AUDIENCE_PEOPLE });
+  cal_table_add_column (table, (CalColumn){ "samples", _ ("Samples"), CAL_COLUMN_QUANTITY });
   for (CalId id = 0; id < view->run->metrics->len; id++) {
     const CalMetric *metric = CAL_AT (view->run->metrics, CalMetric, id);
     const char *source = cal_metric_source_names[metric->source];
     gint64 total = cal_view_total (view, id);
 
-    cal_table_add_cells (
-        table, (CalCell[]){
-                   { metric->name },
-                   { cal_unit_names[metric->unit] },
-                   { source },
-                   { _(source) }, { .number = total },
-                     { cal_table_take (table, cal_format_quantity (metric->unit, total)) },
-                     { .number = per_run (view->run, cal_view_n_samples (view, id)) },
-                   });
+    cal_table_add_cells (table,
+                         (CalCell[]){
+                             { metric->name },
+                             { cal_unit_names[metric->unit] },
+                             { source },
+                             { _ (source) },
+                             { .number = total },
+                             { cal_table_take (table, cal_format_quantity (metric->unit, total)) },
+                             { .number = per_run (view->run, cal_view_n_samples (view, id)) },
+                         });
   }
   return table;
 }
@@ -295,17 +295,16 @@ CalTable *
 cal_view_process_tree (CalView *view)
 {
   CalRun *run = view->run;
-  CalTable *table = cal_table_new (run, "process_tree", _("Process tree"));
+  CalTable *table = cal_table_new (run, "process_tree", _ ("Process tree"));
   g_autofree gint64 *weights = cal_view_process_weights (view);
   g_autofree CalId *order = order_processes (run);
   g_autofree CalId *rows = g_new (CalId, run->processes->len);
   guint name = cal_add_column (table, CAL_SHOW_PROCESS);
   guint pid = cal_add_column (table, CAL_SHOW_PID);
-  guint origin = cal_table_add_column (table, (CalColumn){ "origin", _("Origin") });
+  guint origin = cal_table_add_column (table, (CalColumn){ "origin", _ ("Origin") });
   guint status = cal_table_add_column (
-      table,
-      (CalColumn){ "status", _("Ended with"), CAL_COLUMN_TEXT,
-                                _("Empty where the kernel told only the process’s parent") });
+      table, (CalColumn){ "status", _ ("Ended with"), CAL_COLUMN_TEXT,
+                          _ ("Empty where the kernel told only the process’s parent") });
 
   for (CalId metric = 0; metric < run->metrics->len; metric++)
     cal_add_metric_column (table, CAL_SHOW_SELF, view, metric);

@@ -135,8 +135,8 @@ cal_filter_check_settings (const CalSettings *settings, const GPtrArray *runs, G
          value++)
       if (!any_run_has (runs, kind, *value))
         return cal_fail (error, CAL_ERROR_NOT_FOUND,
-                         _("--%s: nothing that was measured matches “%s”"),
-                            cal_options[term_options[kind]].name, *value);
+                         _ ("--%s: nothing that was measured matches “%s”"),
+                         cal_options[term_options[kind]].name, *value);
   return TRUE;
 }
 

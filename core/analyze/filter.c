@@ -63,8 +63,8 @@ describe_time (const CalTerm *term)
   g_autofree char *start = cal_format_quantity (CAL_UNIT_NANOSECONDS, term->start);
   g_autofree char *end = cal_format_quantity (CAL_UNIT_NANOSECONDS, term->end);
 
-  return term->end == G_MAXINT64 ? g_strdup_printf (_("From %s"), start)
-                                 : g_strdup_printf (_("%s to %s"), start, end);
+  return term->end == G_MAXINT64 ? g_strdup_printf (_ ("From %s"), start)
+                                 : g_strdup_printf (_ ("%s to %s"), start, end);
 }
 
 static char *
@@ -72,10 +72,10 @@ describe_function (const CalTerm *term, const CalRun *run)
 {
   g_autofree char *name = cal_shorten_name (cal_names_function (run->names, term->id)->name);
 
-  return g_strdup_printf (term->kind == CAL_TERM_FOCUS ? _("Focus on %s")
-                                                       : term->kind == CAL_TERM_SKIP
-                          ? _("Hide %s")
-                          : _("Stop at %s"), name);
+  return g_strdup_printf (term->kind == CAL_TERM_FOCUS  ? _ ("Focus on %s")
+                          : term->kind == CAL_TERM_SKIP ? _ ("Hide %s")
+                                                        : _ ("Stop at %s"),
+                          name);
 }
 
 char *
@@ -88,26 +88,26 @@ cal_term_describe (const CalTerm *term, const CalRun *run)
     const CalProcess *process = CAL_AT (run->processes, CalProcess, term->id);
 
     return process->pid == CAL_ABSENT
-        ? g_strdup_printf (_("Process %s"), process->name)
-        : g_strdup_printf (_("Process %s (%ld)"), process->name, (long)process->pid);
+               ? g_strdup_printf (_ ("Process %s"), process->name)
+               : g_strdup_printf (_ ("Process %s (%ld)"), process->name, (long)process->pid);
   }
   case CAL_TERM_THREAD: {
     const CalThread *thread = CAL_AT (run->threads, CalThread, term->id);
 
     return thread->tid == CAL_ABSENT
-        ? g_strdup_printf (_("Thread %s"), thread->name)
-        : g_strdup_printf (_("Thread %s (%ld)"), thread->name, (long)thread->tid);
+               ? g_strdup_printf (_ ("Thread %s"), thread->name)
+               : g_strdup_printf (_ ("Thread %s (%ld)"), thread->name, (long)thread->tid);
   }
   case CAL_TERM_OBJECT:
     return cal_object_title (CAL_AT (run->objects, CalObject, term->id));
   case CAL_TERM_NO_IDLE:
-    return g_strdup (_("No idle waits"));
+    return g_strdup (_ ("No idle waits"));
   case CAL_TERM_MODULE:
-    return g_strdup_printf (_("Module %s"), CAL_AT (run->modules, CalModule, term->id)->name);
+    return g_strdup_printf (_ ("Module %s"), CAL_AT (run->modules, CalModule, term->id)->name);
   case CAL_TERM_MY_CODE:
-    return g_strdup (_("My code only"));
+    return g_strdup (_ ("My code only"));
   case CAL_TERM_NO_INLINES:
-    return g_strdup (_("No inlined functions"));
+    return g_strdup (_ ("No inlined functions"));
   default:
     return describe_function (term, run);
   }

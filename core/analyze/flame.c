@@ -27,13 +27,13 @@ const char *
 cal_code_kind_title (CalCodeKind kind)
 {
   static const char *const titles[] = {
-    [CAL_CODE_MINE] = N_("My code"), [CAL_CODE_LIBRARY]
-                                      = N_("Libraries"), [CAL_CODE_KERNEL]
-                                                          = N_("Kernel"), [CAL_CODE_OTHER]
-                                                                           = N_("Other"),
-                                                            };
+    [CAL_CODE_MINE] = N_ ("My code"),
+    [CAL_CODE_LIBRARY] = N_ ("Libraries"),
+    [CAL_CODE_KERNEL] = N_ ("Kernel"),
+    [CAL_CODE_OTHER] = N_ ("Other"),
+  };
 
-  return _(titles[kind]);
+  return _ (titles[kind]);
 }
 
 /* SHADE goes from 0 to 255. */
@@ -75,7 +75,7 @@ cal_change_swatch (guint index, gboolean dark)
   /* Blue and orange can be told apart with any colour vision. */
   static const guint32 colours[2][CAL_N_CHANGE_SWATCHES]
       = { { 0x4f9cf0, 0xdedcd9, 0xf58a2e }, { 0x1f62b8, 0x505055, 0xb8500a } };
-  const char *const titles[] = { _("Less"), _("About the same"), _("More") };
+  const char *const titles[] = { _ ("Less"), _ ("About the same"), _ ("More") };
 
   return (CalSwatch){ colours[dark != FALSE][index], titles[index] };
 }
@@ -120,7 +120,7 @@ static char *
 describe_shift (Shift shift)
 {
   if (shift.before == 0 || shift.after == 0)
-    return g_strdup (shift.before ? _("gone") : _("new"));
+    return g_strdup (shift.before ? _ ("gone") : _ ("new"));
   return cal_format_change ((double)(shift.after - shift.before) / shift.before);
 }
 
@@ -295,7 +295,7 @@ lay_out_whole (CalFlame *self)
     .other = self->other == CAL_NONE ? 0 : cal_view_total (self->view, self->other),
   };
 
-  root.name = root.short_name = _("All");
+  root.name = root.short_name = _ ("All");
   g_array_append_val (self->boxes, root);
   return lay_out (self);
 }
@@ -377,11 +377,11 @@ cal_flame_describe_cost (const CalFlame *self, CalId box)
     g_autofree char *after = cal_format_quantity (unit, shift.after);
     g_autofree char *change = describe_shift (shift);
 
-    return g_strdup_printf (_("%s before, %s after (%s)"), before, after, change);
+    return g_strdup_printf (_ ("%s before, %s after (%s)"), before, after, change);
   }
 
   /* Bottom up, a box's own part is what has no further caller, which is no self cost. */
   if (costs->self == 0 || self->bottom_up)
     return g_strdup_printf ("%s (%s)", total, total_share);
-  return g_strdup_printf (_("%s (%s), self %s (%s)"), total, total_share, own, own_share);
+  return g_strdup_printf (_ ("%s (%s), self %s (%s)"), total, total_share, own, own_share);
 }

@@ -192,24 +192,23 @@ add_rows (Listing *self, const GArray *all_spots)
     if (spots->snapshot != CAL_NONE)
       cal_table_cell (table, first_row, HOLDER)->text = holder_name (names, spots->frame);
     else if (first == 0)
-      table->note = _("The run has no copy of this machine code, so only the sampled addresses "
-                      "are shown.");
+      table->note = _ ("The run has no copy of this machine code, so only the sampled addresses "
+                       "are shown.");
   }
   if (table->n_rows == 0)
-    table->note = _("No instruction here has a cost.");
+    table->note = _ ("No instruction here has a cost.");
 }
 
 static CalTable *
 new_table (CalView *view)
 {
-  CalTable *table = cal_table_new (view->run, "instructions", _("Instructions"));
+  CalTable *table = cal_table_new (view->run, "instructions", _ ("Instructions"));
 
-  cal_table_add_column (table,
-                        (CalColumn){ "address", _("Address"), CAL_COLUMN_ADDRESS,
-                                                   _("As in the program or library file") });
-  cal_table_add_column (table, (CalColumn){ "instruction", _("Instruction"), CAL_COLUMN_CODE });
+  cal_table_add_column (table, (CalColumn){ "address", _ ("Address"), CAL_COLUMN_ADDRESS,
+                                            _ ("As in the program or library file") });
+  cal_table_add_column (table, (CalColumn){ "instruction", _ ("Instruction"), CAL_COLUMN_CODE });
   cal_add_column (table, CAL_SHOW_LINE);
-  cal_table_add_column (table, (CalColumn){ "source", _("Compiled from") });
+  cal_table_add_column (table, (CalColumn){ "source", _ ("Compiled from") });
   cal_add_internal_column (table, "jump_target");
   cal_add_internal_column (table, "is_jump_target");
   cal_table_add_column (

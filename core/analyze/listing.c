@@ -95,7 +95,7 @@ add_line (CalTable *table, guint32 number, const CalSourceText *source)
 CalTable *
 cal_view_source (CalView *view, CalId file, CalId function)
 {
-  CalTable *table = cal_table_new (view->run, "source", _("Source"));
+  CalTable *table = cal_table_new (view->run, "source", _ ("Source"));
   g_autoptr (CalSourceText) source = cal_source_text_new (view->run->names, file);
   g_autoptr (GArray) lines = g_array_new (FALSE, FALSE, sizeof (Line));
   g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CalId));

@@ -39,7 +39,7 @@ add_diagnostics (CalMerger *self, const CalRun *run)
     /* Runs say the same with other figures, so the first run to have a kind speaks for all. */
     if (cal_merger_intern (self, self->n_runs, "diagnostic %s", diagnostic->code) == self->n_runs)
       cal_diagnostics_add (all, diagnostic->code, diagnostic->severity, diagnostic->remedy,
-                           _("In run %ld: %s"), (long)run->info->id, diagnostic->message);
+                           _ ("In run %ld: %s"), (long)run->info->id, diagnostic->message);
   }
 }
 
@@ -105,12 +105,13 @@ cal_merger_finish_facts (CalMerger *self)
   if (self->mixed_module)
     cal_diagnostics_add (
         self->run->diagnostics, "mixed-builds", CAL_SEVERITY_WARNING,
-        _("To see how builds differ, compare the runs."),
-           _("These runs are of different builds of %s, whose functions are added up by name."),
-              self->mixed_module);
+        _ ("To see how builds differ, compare the runs."),
+        _ ("These runs are of different builds of %s, whose functions are added up by name."),
+        self->mixed_module);
   if (self->mixes_machines)
     cal_diagnostics_add (
         self->run->diagnostics, "mixed-machines", CAL_SEVERITY_WARNING,
-        _("Merge the runs of each machine apart, unless they did parts of one job."),
-           _("These runs were measured on different machines, so the same work may have cost more in some."));
+        _ ("Merge the runs of each machine apart, unless they did parts of one job."),
+        _ ("These runs were measured on different machines, so the same work may have cost more in "
+           "some."));
 }

@@ -55,13 +55,13 @@ cal_metrics_are_alike (const CalMetric *a, const CalMetric *b, GError **error)
   if (!comparable)
     return cal_fail (
         error, CAL_ERROR_USAGE,
-        _("The source of “%s” is “%s” in one run and “%s” in another, so the figures do "
-                       "not measure the same thing"),
-           a->name, _(cal_metric_source_names[a->source]), _(cal_metric_source_names[b->source]));
+        _ ("The source of “%s” is “%s” in one run and “%s” in another, so the figures do "
+           "not measure the same thing"),
+        a->name, _ (cal_metric_source_names[a->source]), _ (cal_metric_source_names[b->source]));
   return a->unit == b->unit
          || cal_fail (error, CAL_ERROR_USAGE,
-                      _("The unit of “%s” is “%s” in one run and “%s” in another"), a->name,
-                         cal_unit_names[a->unit], cal_unit_names[b->unit]);
+                      _ ("The unit of “%s” is “%s” in one run and “%s” in another"), a->name,
+                      cal_unit_names[a->unit], cal_unit_names[b->unit]);
 }
 
 static CalId *

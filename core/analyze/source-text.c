@@ -49,20 +49,20 @@ cal_source_caveat (const CalNames *names, CalId file)
   const char *path = cal_names_file (names, file);
 
   if (!path)
-    return g_strdup (_("There is no line information for this code. Build it with -g, or install "
-                       "its debug package, and measure again."));
+    return g_strdup (_ ("There is no line information for this code. Build it with -g, or install "
+                        "its debug package, and measure again."));
   if (!snapshot)
-    return g_strdup_printf (_("The run keeps no copy of %s."), path);
+    return g_strdup_printf (_ ("The run keeps no copy of %s."), path);
 
   switch (snapshot->state) {
   case CAL_SOURCE_NEWER:
-    return g_strdup_printf (_("%s was changed after the program was built, so costs may stand on "
-                              "the wrong lines. Rebuild and measure again."),
-                               path);
+    return g_strdup_printf (_ ("%s was changed after the program was built, so costs may stand on "
+                               "the wrong lines. Rebuild and measure again."),
+                            path);
   case CAL_SOURCE_UNREADABLE:
-    return g_strdup_printf (_("%s could not be read when the program was measured."), path);
+    return g_strdup_printf (_ ("%s could not be read when the program was measured."), path);
   case CAL_SOURCE_TOO_LARGE:
-    return g_strdup_printf (_("%s is too large to be kept with the run."), path);
+    return g_strdup_printf (_ ("%s is too large to be kept with the run."), path);
   default:
     return NULL;
   }

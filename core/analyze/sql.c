@@ -131,7 +131,7 @@ add_result_column (CalTable *table, const char *name, GPtrArray *values, guint n
 static CalTable *
 read_result (sqlite3_stmt *statement)
 {
-  g_autoptr (CalTable) table = cal_table_new (NULL, "query", _("Query"));
+  g_autoptr (CalTable) table = cal_table_new (NULL, "query", _ ("Query"));
   g_autoptr (GPtrArray) values
       = g_ptr_array_new_with_free_func ((GDestroyNotify)sqlite3_value_free);
   int n_columns = sqlite3_column_count (statement);
@@ -159,12 +159,12 @@ explain_failure (sqlite3 *db, GError **error)
   for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
     g_string_append_printf (names, "%s%s", i ? ", " : "", tables[i].name);
   if (sqlite3_errcode (db) == SQLITE_AUTH)
-    cal_fail (error, CAL_ERROR_USAGE, _("A query can only read: use SELECT"));
+    cal_fail (error, CAL_ERROR_USAGE, _ ("A query can only read: use SELECT"));
   else if (g_str_has_prefix (message, "no such table"))
-    cal_fail (error, CAL_ERROR_USAGE,
-              _("The query failed: %s. The tables are: %s"), message, names->str);
+    cal_fail (error, CAL_ERROR_USAGE, _ ("The query failed: %s. The tables are: %s"), message,
+              names->str);
   else
-    cal_fail (error, CAL_ERROR_USAGE, _("The query failed: %s"), message);
+    cal_fail (error, CAL_ERROR_USAGE, _ ("The query failed: %s"), message);
 }
 
 static CalTable *
@@ -177,7 +177,7 @@ run_query (sqlite3 *db, const char *sql, GError **error)
   if (sqlite3_prepare_v2 (db, sql, -1, &statement, &sql) == SQLITE_OK
       && sqlite3_prepare_v2 (db, sql, -1, &second, NULL) == SQLITE_OK) {
     if (!statement || second || !sqlite3_stmt_readonly (statement)) {
-      cal_fail (error, CAL_ERROR_USAGE, _("A query is one SELECT statement"));
+      cal_fail (error, CAL_ERROR_USAGE, _ ("A query is one SELECT statement"));
       return NULL;
     }
     result = read_result (statement);

@@ -191,5 +191,5 @@ cal_format_moment (gint64 time, gint64 step)
 
   for (gint64 precision = CAL_SECOND; precision > MAX (step, 1); precision /= 10)
     decimals++;
-  return g_strdup_printf (_("%.*f s"), decimals, (double)time / CAL_SECOND);
+  return g_strdup_printf (_ ("%.*f s"), decimals, (double)time / CAL_SECOND);
 }

@@ -252,8 +252,8 @@ CalTable *
 cal_view_tree (CalView *view, const CalTreeRequest *request)
 {
   CalTable *table = request->bottom_up
-      ? cal_table_new (view->run, "caller_tree", _("Bottom-up call tree"))
-                       : cal_table_new (view->run, "call_tree", _("Top-down call tree"));
+                        ? cal_table_new (view->run, "caller_tree", _ ("Bottom-up call tree"))
+                        : cal_table_new (view->run, "call_tree", _ ("Top-down call tree"));
   g_autoptr (GArray) branches = g_array_new (FALSE, FALSE, sizeof (Branch));
   g_autofree guint *slots = g_new0 (guint, view->run->names->functions->len);
   Walk walk = {
@@ -307,7 +307,7 @@ cal_view_hot_paths (CalView *view, CalId metric, guint limit)
                || cal_table_cell (tree, g_array_index (order, guint, limit - 1), SELF)->number
                       < request.min_total));
 
-  CalTable *table = cal_table_new (view->run, "hot_paths", _("Hot call paths"));
+  CalTable *table = cal_table_new (view->run, "hot_paths", _ ("Hot call paths"));
   guint name = cal_add_column (table, CAL_SHOW_FUNCTION);
   guint cost = cal_add_metric_column (table, CAL_SHOW_SELF, view, metric);
   guint module = cal_add_column (table, CAL_SHOW_MODULE);

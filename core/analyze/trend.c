@@ -80,18 +80,18 @@ add_group (CalTable *table, const GPtrArray *group, CalSeries costs)
 static CalTable *
 new_table (void)
 {
-  CalTable *table = cal_table_new (NULL, "trend", _("Trend"));
+  CalTable *table = cal_table_new (NULL, "trend", _ ("Trend"));
   const CalColumn columns[] = {
-    { "run", _("Run"), CAL_COLUMN_INTEGER },
-      { "name", _("Name") },
-        { "started", _("Started"), CAL_COLUMN_DATE },
-          { "git_commit", _("Commit") },
-            { "runs", _("Runs"), CAL_COLUMN_INTEGER },
-              { "mean", _("Mean"), CAL_COLUMN_QUANTITY },
-                { "minimum", _("Least"), CAL_COLUMN_QUANTITY },
-                  { "maximum", _("Most"), CAL_COLUMN_QUANTITY },
-                    { "command", _("Command") },
-                  };
+    { "run", _ ("Run"), CAL_COLUMN_INTEGER },
+    { "name", _ ("Name") },
+    { "started", _ ("Started"), CAL_COLUMN_DATE },
+    { "git_commit", _ ("Commit") },
+    { "runs", _ ("Runs"), CAL_COLUMN_INTEGER },
+    { "mean", _ ("Mean"), CAL_COLUMN_QUANTITY },
+    { "minimum", _ ("Least"), CAL_COLUMN_QUANTITY },
+    { "maximum", _ ("Most"), CAL_COLUMN_QUANTITY },
+    { "command", _ ("Command") },
+  };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
   return table;
@@ -119,8 +119,8 @@ cal_trend (CalProject *project, const GPtrArray *infos, const char *metric, cons
       add_group (table, group, (CalSeries){ (const double *)costs->data, costs->len });
   }
   if (metric && !subject.found) {
-    cal_fail (error, CAL_ERROR_NOT_FOUND,
-              _("No run has any cost for “%s”"), function ? function : metric);
+    cal_fail (error, CAL_ERROR_NOT_FOUND, _ ("No run has any cost for “%s”"),
+              function ? function : metric);
     return NULL;
   }
   for (guint column = MEAN; column <= MAXIMUM; column++)

@@ -5,19 +5,19 @@
 static const struct {
   const char *id, *title;
 } sections[] = {
-  { "events", N_("Event totals") },
-    { "system", N_("System usage") },
-      { "system_calls", N_("System calls") },
-        { "memory", N_("Memory") },
-      };
+  { "events", N_ ("Event totals") },
+  { "system", N_ ("System usage") },
+  { "system_calls", N_ ("System calls") },
+  { "memory", N_ ("Memory") },
+};
 
 static CalTable *
 new_figures_table (CalRun *run, const char *section)
 {
   for (guint i = 0; section && i < G_N_ELEMENTS (sections); i++)
     if (g_str_equal (sections[i].id, section))
-      return cal_table_new (run, sections[i].id, _(sections[i].title));
-  return cal_table_new (run, "figures", _("Figures"));
+      return cal_table_new (run, sections[i].id, _ (sections[i].title));
+  return cal_table_new (run, "figures", _ ("Figures"));
 }
 
 /* Rows differ in unit, so people get each figure as text. */
@@ -32,17 +32,17 @@ cal_run_figures (CalRun *run, const char *section)
 {
   CalTable *table = new_figures_table (run, section);
   const CalColumn columns[] = {
-    { "title", _("What"), .audience = CAL_AUDIENCE_PEOPLE },
-      { "section", "", .audience = CAL_AUDIENCE_SCRIPTS },
-      { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
-      { "unit", "", .audience = CAL_AUDIENCE_SCRIPTS },
-      { "value", "", CAL_COLUMN_QUANTITY, .audience = CAL_AUDIENCE_SCRIPTS },
-      { "value", _("Amount"), CAL_COLUMN_FIGURE, .audience = CAL_AUDIENCE_PEOPLE },
-        { "count", _("Count"), CAL_COLUMN_QUANTITY },
-          { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
-          { "source", _("Source"), .audience = CAL_AUDIENCE_PEOPLE },
-            { "reason", _("Note") },
-          };
+    { "title", _ ("What"), .audience = CAL_AUDIENCE_PEOPLE },
+    { "section", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "unit", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "value", "", CAL_COLUMN_QUANTITY, .audience = CAL_AUDIENCE_SCRIPTS },
+    { "value", _ ("Amount"), CAL_COLUMN_FIGURE, .audience = CAL_AUDIENCE_PEOPLE },
+    { "count", _ ("Count"), CAL_COLUMN_QUANTITY },
+    { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "source", _ ("Source"), .audience = CAL_AUDIENCE_PEOPLE },
+    { "reason", _ ("Note") },
+  };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
   for (guint i = 0; i < run->figures->len; i++) {
@@ -58,7 +58,8 @@ cal_run_figures (CalRun *run, const char *section)
                                                { shown (table, figure->unit, figure->value) },
                                                { .number = figure->count },
                                                { source },
-                                               { _(source) }, { figure->reason } });
+                                               { _ (source) },
+                                               { figure->reason } });
   }
   return table;
 }
@@ -90,21 +91,20 @@ follow_gauges (const CalRun *run)
 CalTable *
 cal_run_gauges (CalRun *run)
 {
-  CalTable *table = cal_table_new (run, "gauges", _("Memory over time"));
+  CalTable *table = cal_table_new (run, "gauges", _ ("Memory over time"));
   g_autofree Course *courses = follow_gauges (run);
   const CalColumn columns[] = {
-    { "title", _("What"), .audience = CAL_AUDIENCE_PEOPLE },
-      { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
-      { "unit", "", .audience = CAL_AUDIENCE_SCRIPTS },
-      { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
-      { "readings", _("Readings"), CAL_COLUMN_QUANTITY },
-        { "first", _("First"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_BYTES },
-          { "peak", _("Highest"), CAL_COLUMN_QUANTITY,
-                       _("The highest reading; it may have been higher between two"),
-                          .unit = CAL_UNIT_BYTES },
-            { "peak_time", _("At"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_NANOSECONDS },
-              { "last", _("Last"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_BYTES },
-            };
+    { "title", _ ("What"), .audience = CAL_AUDIENCE_PEOPLE },
+    { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "unit", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "readings", _ ("Readings"), CAL_COLUMN_QUANTITY },
+    { "first", _ ("First"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_BYTES },
+    { "peak", _ ("Highest"), CAL_COLUMN_QUANTITY,
+      _ ("The highest reading; it may have been higher between two"), .unit = CAL_UNIT_BYTES },
+    { "peak_time", _ ("At"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_NANOSECONDS },
+    { "last", _ ("Last"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_BYTES },
+  };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
   for (CalId id = 0; id < run->gauges->len; id++) {
@@ -129,12 +129,12 @@ cal_run_gauges (CalRun *run)
 CalTable *
 cal_run_readings (CalRun *run)
 {
-  CalTable *table = cal_table_new (run, "readings", _("Readings"));
+  CalTable *table = cal_table_new (run, "readings", _ ("Readings"));
   const CalColumn columns[] = {
-    { "time", _("Time"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_NANOSECONDS },
-      { "gauge", _("What") },
-        { "value", _("Amount"), CAL_COLUMN_QUANTITY },
-      };
+    { "time", _ ("Time"), CAL_COLUMN_QUANTITY, .unit = CAL_UNIT_NANOSECONDS },
+    { "gauge", _ ("What") },
+    { "value", _ ("Amount"), CAL_COLUMN_QUANTITY },
+  };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
   for (guint i = 0; i < run->readings->len; i++) {

@@ -78,11 +78,10 @@ static guint
 add_blocked_column (CalTable *table, const CalView *view, CalId metric)
 {
   return cal_table_add_column (
-      table, (CalColumn){ "blocked",
-                          _("Blocked"), CAL_COLUMN_QUANTITY,
-                             _("The time that threads spent waiting, added up over the threads"),
-                                .unit = CAL_UNIT_NANOSECONDS,
-                                .whole = metric == CAL_NONE ? 0 : cal_view_total (view, metric) });
+      table, (CalColumn){ "blocked", _ ("Blocked"), CAL_COLUMN_QUANTITY,
+                          _ ("The time that threads spent waiting, added up over the threads"),
+                          .unit = CAL_UNIT_NANOSECONDS,
+                          .whole = metric == CAL_NONE ? 0 : cal_view_total (view, metric) });
 }
 
 static guint
@@ -178,23 +177,21 @@ cal_view_waits (CalView *view)
   CalId metric = cal_run_find_metric (view->run, "blocked");
   g_autoptr (GArray) waits = gather_waits (view, metric);
   g_autofree ObjectSum *objects = sum_objects (view, waits);
-  CalTable *table = cal_table_new (view->run, "waits", _("Waits"));
+  CalTable *table = cal_table_new (view->run, "waits", _ ("Waits"));
 
-  add_object_columns (table, _("Waiting for"));
+  add_object_columns (table, _ ("Waiting for"));
 
   guint blocked = add_blocked_column (table, view, metric);
-  guint threads = cal_table_add_column (
-      table, (CalColumn){ "threads", _("Threads"), CAL_COLUMN_QUANTITY,
-                                        _("How many threads waited for it") });
+  guint threads
+      = cal_table_add_column (table, (CalColumn){ "threads", _ ("Threads"), CAL_COLUMN_QUANTITY,
+                                                  _ ("How many threads waited for it") });
   guint idle = cal_table_add_column (
       table, (CalColumn){ "idle", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_SCRIPTS });
   guint shown_idle = cal_table_add_column (
       table,
-      (CalColumn){
-          "idle",
-          _("Idle"), CAL_COLUMN_TEXT,
-             _("A worker with nothing to do, or a thread that waits for the work of others"),
-                CAL_AUDIENCE_PEOPLE });
+      (CalColumn){ "idle", _ ("Idle"), CAL_COLUMN_TEXT,
+                   _ ("A worker with nothing to do, or a thread that waits for the work of others"),
+                   CAL_AUDIENCE_PEOPLE });
   guint place = add_place_columns (table);
 
   for (CalId id = 0; id < view->run->objects->len; id++) {
@@ -207,29 +204,27 @@ cal_view_waits (CalView *view)
     cal_table_cell (table, row, blocked)->number = objects[id].blocked;
     cal_table_cell (table, row, threads)->number = objects[id].n_threads;
     cal_table_cell (table, row, idle)->number = is_idle;
-    cal_table_cell (table, row, shown_idle)->text = is_idle ? _("idle") : NULL;
+    cal_table_cell (table, row, shown_idle)->text = is_idle ? _ ("idle") : NULL;
     set_place (table, row, place, objects[id].place);
   }
 
   g_autoptr (GArray) order = cal_table_order (cal_heaviest_first (table, blocked), idle, FALSE);
   cal_table_reorder (table, (const guint *)order->data);
   if (table->n_rows == 0 && metric != CAL_NONE)
-    table->note = _("No thread was blocked.");
+    table->note = _ ("No thread was blocked.");
   return table;
 }
 
 static guint
 add_holder_columns (CalTable *table)
 {
-  guint holder = cal_table_add_column (
-      table,
-      (CalColumn){ "holder", _("Held by"), CAL_COLUMN_TEXT, _("The thread that had the lock") });
+  guint holder = cal_table_add_column (table, (CalColumn){ "holder", _ ("Held by"), CAL_COLUMN_TEXT,
+                                                           _ ("The thread that had the lock") });
 
-  cal_table_add_column (
-      table, (CalColumn){ "holder_function", _("Holder in"), CAL_COLUMN_FUNCTION,
-                                                _("What the holder was doing meanwhile") });
-  cal_table_add_column (table, (CalColumn){ "holder_file", _("File"), CAL_COLUMN_PATH });
-  cal_table_add_column (table, (CalColumn){ "holder_line", _("Line"), CAL_COLUMN_INTEGER });
+  cal_table_add_column (table, (CalColumn){ "holder_function", _ ("Holder in"), CAL_COLUMN_FUNCTION,
+                                            _ ("What the holder was doing meanwhile") });
+  cal_table_add_column (table, (CalColumn){ "holder_file", _ ("File"), CAL_COLUMN_PATH });
+  cal_table_add_column (table, (CalColumn){ "holder_line", _ ("Line"), CAL_COLUMN_INTEGER });
   cal_add_internal_column (table, "stack");
   cal_add_internal_column (table, "holder_stack");
   return holder;
@@ -262,11 +257,11 @@ cal_view_wait_places (CalView *view, CalId object)
   const CalRun *run = view->run;
   CalId metric = cal_run_find_metric (run, "blocked");
   g_autoptr (GArray) waits = gather_waits (view, metric);
-  CalTable *table = cal_table_new (view->run, "holders", _("Locks and their holders"));
+  CalTable *table = cal_table_new (view->run, "holders", _ ("Locks and their holders"));
   g_auto (CalIndexMap) holdings = { 0 };
   g_auto (CalIndexMap) rows = { 0 };
 
-  add_object_columns (table, _("Waiting for"));
+  add_object_columns (table, _ ("Waiting for"));
 
   guint blocked = add_blocked_column (table, view, metric);
   guint place_column = add_place_columns (table);
@@ -300,9 +295,9 @@ CalTable *
 cal_view_data_objects (CalView *view)
 {
   const CalRun *run = view->run;
-  CalTable *table = cal_table_new (view->run, "data_objects", _("Data"));
+  CalTable *table = cal_table_new (view->run, "data_objects", _ ("Data"));
   g_auto (CalIndexMap) rows = { 0 };
-  guint first = add_object_columns (table, _("Variable or region")) + 2;
+  guint first = add_object_columns (table, _ ("Variable or region")) + 2;
   CalId first_metric = CAL_NONE;
 
   for (CalId metric = 0; metric < run->metrics->len; metric++)
@@ -333,7 +328,7 @@ cal_view_data_objects (CalView *view)
 CalTable *
 cal_run_stack (CalRun *run, CalId stack)
 {
-  CalTable *table = cal_table_new (run, "stack", _("Stack"));
+  CalTable *table = cal_table_new (run, "stack", _ ("Stack"));
   guint place = add_place_columns (table);
   guint module = cal_add_column (table, CAL_SHOW_MODULE);
   guint mine = cal_add_internal_column (table, "mine");

@@ -230,16 +230,15 @@ add_gaps (CalCallTimes *self)
   CalRun *run = self->recording->run;
 
   if (self->exits && cal_pmu_event_lost (self->entries) + cal_pmu_event_lost (self->exits) > 0) {
-    add_gap (run, "[lost]",
-             _("Calls that were lost"),
-                _("They came faster than they could be read, so the other rows are too low."));
+    add_gap (run, "[lost]", _ ("Calls that were lost"),
+             _ ("They came faster than they could be read, so the other rows are too low."));
     CAL_AT (run->figures, CalFigure, run->figures->len - 1)->count
         = cal_pmu_event_lost (self->entries);
   }
   if (!self->exits)
-    add_gap (run, "[not traced]", _("Counts, and time on a CPU"), self->why_untraced);
+    add_gap (run, "[not traced]", _ ("Counts, and time on a CPU"), self->why_untraced);
   if (self->was_hidden && !self->was_read)
-    add_gap (run, "[not sampled]", _("Time blocked"), _("You may not inspect these threads."));
+    add_gap (run, "[not sampled]", _ ("Time blocked"), _ ("You may not inspect these threads."));
 }
 
 void
@@ -254,10 +253,10 @@ cal_call_times_finish (CalCallTimes *self)
 
     gboolean is_other = call->number == OTHER_CALL;
     g_autofree char *name = is_other ? g_strdup ("[other]") : cal_system_call_name (call->number);
-    CalFigure *figure = cal_add_kernel_figure (
-        self->recording->run, "system_calls", name,
-        is_other ? _("32-bit and invalid calls") : name, CAL_UNIT_NANOSECONDS, call->time,
-                      self->exits ? NULL : _("Time blocked, sampled."));
+    CalFigure *figure = cal_add_kernel_figure (self->recording->run, "system_calls", name,
+                                               is_other ? _ ("32-bit and invalid calls") : name,
+                                               CAL_UNIT_NANOSECONDS, call->time,
+                                               self->exits ? NULL : _ ("Time blocked, sampled."));
 
     figure->source = self->exits ? CAL_METRIC_KERNEL : CAL_METRIC_TIMER;
     figure->count = self->exits ? call->count : CAL_ABSENT;

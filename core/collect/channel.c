@@ -40,7 +40,7 @@ cal_message_parse (const char *line, CalMessage *message, GError **error)
         = g_variant_parse (G_VARIANT_TYPE (FIELDS_TYPE), line + strlen (PREFIX), NULL, NULL, NULL);
   if (!fields)
     return cal_fail (error, CAL_ERROR_FORMAT,
-                     _("The window and the caliper command are of different versions"));
+                     _ ("The window and the caliper command are of different versions"));
   g_variant_get (fields, FIELDS, &type, &message->run_id, &message->pid, &message->elapsed,
                  &message->samples, &message->lost, &message->text);
   message->type = type;

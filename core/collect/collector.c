@@ -135,11 +135,10 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
   cal_launch_diagnose (&self->launch, recording->run->diagnostics);
 
   if (recording->epoll < 0 || !watch (self, self->family.signals, WAKE_SIGNAL))
-    return cal_fail (error, CAL_ERROR_FAILED, _("Cannot start a process: %s"), g_strerror (errno));
+    return cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"), g_strerror (errno));
   return self->channel < 0 || watch (self, self->channel, WAKE_CHANNEL)
-         || cal_fail (error, CAL_ERROR_USAGE,
-                      _("Cannot use descriptor %d for control: %s"), self->channel,
-                         g_strerror (errno));
+         || cal_fail (error, CAL_ERROR_USAGE, _ ("Cannot use descriptor %d for control: %s"),
+                      self->channel, g_strerror (errno));
 }
 
 static gboolean
@@ -156,7 +155,7 @@ open_sources (Collector *self, GError **error)
       if (g_str_equal (source_types[i]->name, *name))
         source.type = source_types[i];
     if (!source.type)
-      return cal_fail (error, CAL_ERROR_USAGE, _("There is no data source “%s”"), *name);
+      return cal_fail (error, CAL_ERROR_USAGE, _ ("There is no data source “%s”"), *name);
     if (!(source.state = source.type->open (&self->recording, error)))
       return FALSE;
     g_array_append_val (self->sources, source);

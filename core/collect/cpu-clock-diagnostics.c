@@ -36,33 +36,38 @@ diagnose_losses (CalRun *run, const CalClockReport *report)
     cal_diagnostics_add (run->diagnostics, "lost-samples",
                          info->lost * 100 > info->samples ? CAL_SEVERITY_WARNING
                                                           : CAL_SEVERITY_NOTE,
-                         _("Sample less often with -s, copy less with --stack-size, or measure when the machine is less busy."),
-                            ngettext ("%s sample (%s) was lost, because a buffer filled before it "
-                                      "could be read. Its time is shown as [lost samples].",
-                                      "%s samples (%s) were lost, because a buffer filled before "
-                                      "it could be read. Their time is shown as [lost samples].",
-                                      info->lost),
-                            count, share);
+                         _ ("Sample less often with -s, copy less with --stack-size, or measure "
+                            "when the machine is less busy."),
+                         ngettext ("%s sample (%s) was lost, because a buffer filled before it "
+                                   "could be read. Its time is shown as [lost samples].",
+                                   "%s samples (%s) were lost, because a buffer filled before "
+                                   "it could be read. Their time is shown as [lost samples].",
+                                   info->lost),
+                         count, share);
   }
   if (report->throttles > 0)
     cal_diagnostics_add (
         run->diagnostics, "throttled", CAL_SEVERITY_WARNING,
-        _("Sample less often with -s, or raise kernel.perf_event_max_sample_rate."),
-           _("The kernel paused sampling, because it allows only %d samples a second. That time is shown as [lost samples]."),
-              (int)cal_pmu_setting ("perf_event_max_sample_rate", 0));
+        _ ("Sample less often with -s, or raise kernel.perf_event_max_sample_rate."),
+        _ ("The kernel paused sampling, because it allows only %d samples a second. That time is "
+           "shown as [lost samples]."),
+        (int)cal_pmu_setting ("perf_event_max_sample_rate", 0));
   if (report->lost_sideband > 0)
     cal_diagnostics_add (
         run->diagnostics, "lost-events", CAL_SEVERITY_WARNING,
-        _("Measure when the machine is less busy, or raise “ulimit -l”."),
-           _("Some reports of new processes, threads and libraries were lost, because a buffer filled before it could be read. Names may be missing or wrong."));
+        _ ("Measure when the machine is less busy, or raise “ulimit -l”."),
+        _ ("Some reports of new processes, threads and libraries were lost, because a buffer "
+           "filled before it could be read. Names may be missing or wrong."));
   if (report->unsampled.unexplained > 0) {
     g_autofree char *time = format_time (report->unsampled.unexplained);
 
     cal_diagnostics_add (
         run->diagnostics, "unexplained-time", severity_of (report, report->unsampled.unexplained),
-        _("Measure set-user-ID programs as the user that they become. Otherwise sample less often with -s."),
-           _("The kernel gave no samples for %s of CPU time, which is shown as [lost samples]. It does not sample set-user-ID programs, and skips samples when its timer is late."),
-              time);
+        _ ("Measure set-user-ID programs as the user that they become. Otherwise sample less often "
+           "with -s."),
+        _ ("The kernel gave no samples for %s of CPU time, which is shown as [lost samples]. It "
+           "does not sample set-user-ID programs, and skips samples when its timer is late."),
+        time);
   }
 }
 
@@ -78,8 +83,9 @@ diagnose_kernel (CalRun *run, const CalClockReport *report)
   g_autofree char *share = cal_format_share (time, report->facts.total);
   cal_diagnostics_add (run->diagnostics, "kernel-not-sampled", severity_of (report, time),
                        refusal.remedy,
-                       _("%s of the CPU time was spent in the kernel, which you may not sample. It is shown as [kernel, not sampled], with no callers. %s"),
-                          share, refusal.cause);
+                       _ ("%s of the CPU time was spent in the kernel, which you may not sample. "
+                          "It is shown as [kernel, not sampled], with no callers. %s"),
+                       share, refusal.cause);
 }
 
 /* A round period, in microseconds, that gives a short task about ten samples. */
@@ -109,18 +115,19 @@ diagnose_short_tasks (CalRun *run, const CalClockReport *report)
   g_autofree char *interval = format_time (report->facts.period);
   g_autofree char *remedy
       = period * CAL_MICROSECOND < MIN (report->facts.period, report->short_task_time)
-      ? g_strdup_printf (_("Measure again with -s %dus."), period)
-      : g_strdup (_("Give the program, or each of its threads, more work."));
+            ? g_strdup_printf (_ ("Measure again with -s %dus."), period)
+            : g_strdup (_ ("Give the program, or each of its threads, more work."));
 
   if (hardly_ran)
     cal_diagnostics_add (
         run->diagnostics, "too-short", CAL_SEVERITY_WARNING, remedy,
-        _("The program used too little CPU time for a sample every %s to catch any."), interval);
+        _ ("The program used too little CPU time for a sample every %s to catch any."), interval);
   else
     cal_diagnostics_add (
         run->diagnostics, "too-short", severity_of (report, time), remedy,
-        _("%s of the CPU time was spent in threads or processes that ended before their next sample, which comes every %s. It is shown as [too short to sample]."),
-           share, interval);
+        _ ("%s of the CPU time was spent in threads or processes that ended before their next "
+           "sample, which comes every %s. It is shown as [too short to sample]."),
+        share, interval);
 }
 
 static void
@@ -133,15 +140,16 @@ diagnose_buffers (CalRun *run, const CalClockReport *report)
   g_autofree char *size = cal_format_quantity (CAL_UNIT_BYTES, report->ring_size);
   g_autofree char *wanted = cal_format_quantity (CAL_UNIT_BYTES, report->wanted_ring_size);
   cal_diagnostics_add (run->diagnostics, "small-buffers", CAL_SEVERITY_NOTE,
-                       _("If samples are lost, raise “ulimit -l” or kernel.perf_event_mlock_kb."),
-                          _("The sample buffers had %s for each CPU instead of %s, because you may lock no more memory."),
-                             size, wanted);
+                       _ ("If samples are lost, raise “ulimit -l” or kernel.perf_event_mlock_kb."),
+                       _ ("The sample buffers had %s for each CPU instead of %s, because you may "
+                          "lock no more memory."),
+                       size, wanted);
   if (report->reduced_stack_size > 0)
     cal_diagnostics_add (
         run->diagnostics, "small-stack-copies", CAL_SEVERITY_WARNING,
-        _("Raise “ulimit -l” or kernel.perf_event_mlock_kb, or let other profilers finish."),
-           _("Samples copied only %u KB of the stack, to fit the small buffers."),
-              (guint)(report->reduced_stack_size / 1024));
+        _ ("Raise “ulimit -l” or kernel.perf_event_mlock_kb, or let other profilers finish."),
+        _ ("Samples copied only %u KB of the stack, to fit the small buffers."),
+        (guint)(report->reduced_stack_size / 1024));
 }
 
 void

@@ -62,17 +62,16 @@ static gboolean
 add_counted (const EventTotals *self, guint index)
 {
   double share = cal_pmu_event_share (self->events[index]);
-  g_autoptr (GString) note = g_string_new (self->with_kernel ? NULL : _("In user mode."));
+  g_autoptr (GString) note = g_string_new (self->with_kernel ? NULL : _ ("In user mode."));
 
   if (share <= 0)
     return FALSE;
   if (share < 0.9995) {
     g_string_append (note, note->len ? " " : "");
-    g_string_append_printf (note, _("Estimated from %.1f%% of the time."), 100 * share);
+    g_string_append_printf (note, _ ("Estimated from %.1f%% of the time."), 100 * share);
   }
-  add_hardware (self, hardware[index].name,
-                _(hardware[index].title), cal_pmu_event_count (self->events[index]) / share,
-                   note->len ? note->str : NULL);
+  add_hardware (self, hardware[index].name, _ (hardware[index].title),
+                cal_pmu_event_count (self->events[index]) / share, note->len ? note->str : NULL);
   return TRUE;
 }
 
@@ -86,7 +85,7 @@ add_hardware_events (const EventTotals *self)
     if (self->events[i] && add_counted (self, i))
       n_counted++;
     else
-      g_string_append_printf (missing, "%s%s", missing->len ? ", " : "", _(hardware[i].title));
+      g_string_append_printf (missing, "%s%s", missing->len ? ", " : "", _ (hardware[i].title));
   if (missing->len == 0)
     return;
 
@@ -94,12 +93,12 @@ add_hardware_events (const EventTotals *self)
   const char *reason = refusal.cause;
 
   if (self->failure == 0)
-    reason = _("No hardware counter was free.");
+    reason = _ ("No hardware counter was free.");
   else if (self->failure == ENOENT)
-    reason = n_counted ? _("This processor does not count them.")
-                       : _("This machine has no hardware counters.");
-  add_hardware (self, "hardware",
-                n_counted ? missing->str : _("Cycles, instructions, misses"), CAL_ABSENT, reason);
+    reason = n_counted ? _ ("This processor does not count them.")
+                       : _ ("This machine has no hardware counters.");
+  add_hardware (self, "hardware", n_counted ? missing->str : _ ("Cycles, instructions, misses"),
+                CAL_ABSENT, reason);
 }
 
 static void

@@ -69,8 +69,8 @@ cal_family_init (CalFamily *self, int root, GError **error)
   sigprocmask (SIG_BLOCK, &mask, &self->old_mask);
   self->signals = signalfd (-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
   return self->signals >= 0
-         || cal_fail (error, CAL_ERROR_FAILED,
-                      _("Cannot start a process: %s"), g_strerror (errno));
+         || cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"),
+                      g_strerror (errno));
 }
 
 void

@@ -43,7 +43,7 @@ cannot_run (GError **error, const char *name, int failure)
   gboolean missing = failure == ENOENT || failure == ENOTDIR;
 
   return cal_fail (error, missing ? CAL_ERROR_NO_PROGRAM : CAL_ERROR_NOT_EXECUTABLE,
-                   _("Cannot run “%s”: %s"), name, g_strerror (failure));
+                   _ ("Cannot run “%s”: %s"), name, g_strerror (failure));
 }
 
 /* Searches as a shell does. */
@@ -76,9 +76,9 @@ find_program (CalLaunch *self, const char *name, const char *search_path, GError
   if (failure == 0)
     return cal_fail (
         error, CAL_ERROR_NO_PROGRAM,
-        _("Cannot run “%s”: it is not in PATH. For the one in this folder, write “./%s”"), name,
-           name);
-  return cal_fail (error, CAL_ERROR_NO_PROGRAM, _("Cannot run “%s”: command not found"), name);
+        _ ("Cannot run “%s”: it is not in PATH. For the one in this folder, write “./%s”"), name,
+        name);
+  return cal_fail (error, CAL_ERROR_NO_PROGRAM, _ ("Cannot run “%s”: command not found"), name);
 }
 
 /* Sets IS_TEXT, and fails for a script whose interpreter cannot be run. */
@@ -102,8 +102,8 @@ check_script (const char *path, gboolean *is_text, GError **error)
   g_autofree char *shown = g_strescape (interpreter, NULL); /* a carriage return is a usual cause */
   return failure == 0
          || cal_fail (error, CAL_ERROR_NOT_EXECUTABLE,
-                      _("Cannot run “%s”: bad interpreter “%s”: %s"), path, shown,
-                         g_strerror (failure));
+                      _ ("Cannot run “%s”: bad interpreter “%s”: %s"), path, shown,
+                      g_strerror (failure));
 }
 
 static gboolean
@@ -119,8 +119,8 @@ find_directory (CalLaunch *self, const char *wanted, GError **error)
 
   g_autofree char *inside = g_build_filename (wanted, ".", NULL);
   return (self->directory && access (inside, X_OK) == 0)
-         || cal_fail (error, CAL_ERROR_USAGE,
-                      _("Cannot start in “%s”: %s"), wanted, g_strerror (errno));
+         || cal_fail (error, CAL_ERROR_USAGE, _ ("Cannot start in “%s”: %s"), wanted,
+                      g_strerror (errno));
 }
 
 static GStrv
@@ -169,7 +169,7 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
     return FALSE;
 
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-    return cal_fail (error, CAL_ERROR_FAILED, _("Cannot start a process: %s"), g_strerror (errno));
+    return cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"), g_strerror (errno));
 
   self->pid = fork ();
   if (self->pid == 0) {
@@ -192,8 +192,8 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
   close (ends[1]);
   self->gate = ends[0];
   return self->pid > 0
-         || cal_fail (error, CAL_ERROR_FAILED,
-                      _("Cannot start a process: %s"), g_strerror (failure));
+         || cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"),
+                      g_strerror (failure));
 }
 
 gboolean
@@ -206,10 +206,9 @@ cal_launch_release (CalLaunch *self, GError **error)
     close (g_steal_fd (&self->gate));
     return TRUE;
   }
-  return cal_fail (error, CAL_ERROR_NOT_EXECUTABLE,
-                   _("Cannot run “%s”: %s"), self->path,
-                      failure == ENOENT ? _("its loader or interpreter is missing")
-                                        : g_strerror (failure));
+  return cal_fail (error, CAL_ERROR_NOT_EXECUTABLE, _ ("Cannot run “%s”: %s"), self->path,
+                   failure == ENOENT ? _ ("its loader or interpreter is missing")
+                                     : g_strerror (failure));
 }
 
 void
@@ -236,7 +235,9 @@ cal_launch_diagnose (const CalLaunch *self, GArray *diagnostics)
       || (geteuid () != 0 && getxattr (self->path, "security.capability", NULL, 0) > 0)
       || access (self->path, R_OK) != 0)
     cal_diagnostics_add (diagnostics, "privileged-program", CAL_SEVERITY_ERROR,
-                         _("Measure a plain copy of the program, or measure as the user and group that it runs as."),
-                            _("The kernel does not let “%s” be measured, because it gains privileges when it starts or you may not read it."),
-                               self->path);
+                         _ ("Measure a plain copy of the program, or measure as the user and group "
+                            "that it runs as."),
+                         _ ("The kernel does not let “%s” be measured, because it gains privileges "
+                            "when it starts or you may not read it."),
+                         self->path);
 }

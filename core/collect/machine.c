@@ -26,7 +26,7 @@ static void
 add_row (CalTable *table, const char *capability, State state, const char *detail,
          const char *remedy)
 {
-  const char *states[] = { _("unavailable"), _("limited"), _("available") };
+  const char *states[] = { _ ("unavailable"), _ ("limited"), _ ("available") };
   guint row = cal_table_add_row (table, 0);
 
   cal_table_cell (table, row, CAPABILITY)->text = capability;
@@ -69,12 +69,10 @@ add_kernel_names (CalTable *table)
     fclose (file);
 
   if (visible)
-    add_row (table, _("Kernel names"), PRESENT, _("Kernel functions are shown by name."), NULL);
+    add_row (table, _ ("Kernel names"), PRESENT, _ ("Kernel functions are shown by name."), NULL);
   else
-    add_row (table,
-             _("Kernel names"), MISSING,
-                _("The kernel hides its functions’ addresses."),
-                   _("Run “sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1”."));
+    add_row (table, _ ("Kernel names"), MISSING, _ ("The kernel hides its functions’ addresses."),
+             _ ("Run “sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1”."));
 }
 
 static void
@@ -85,13 +83,12 @@ add_buffers (CalTable *table)
       CAL_MILLISECOND, cal_settings_number (defaults, CAL_OPTION_STACK_SIZE) * 1024);
   gsize allowed = cal_cpu_clock_affordable_ring (wanted);
   g_autofree char *size = cal_format_quantity (CAL_UNIT_BYTES, allowed);
-  g_autofree char *detail = g_strdup_printf (_("You may lock a buffer of %s for each CPU."), size);
+  g_autofree char *detail = g_strdup_printf (_ ("You may lock a buffer of %s for each CPU."), size);
   gboolean enough = allowed >= CAL_USUAL_RING;
 
-  add_row (table,
-           _("Sample buffers"), enough ? PRESENT : LIMITED, detail,
-              enough ? NULL
-                     : _("If samples are lost, raise “ulimit -l” or kernel.perf_event_mlock_kb."));
+  add_row (table, _ ("Sample buffers"), enough ? PRESENT : LIMITED, detail,
+           enough ? NULL
+                  : _ ("If samples are lost, raise “ulimit -l” or kernel.perf_event_mlock_kb."));
 }
 
 static void
@@ -100,52 +97,51 @@ add_rate (CalTable *table)
   gint64 rate = cal_pmu_setting ("perf_event_max_sample_rate", 0);
   g_autofree char *count = cal_format_quantity (CAL_UNIT_COUNT, rate);
   g_autofree char *detail
-      = g_strdup_printf (_("The kernel allows %s samples a second on each CPU."), count);
+      = g_strdup_printf (_ ("The kernel allows %s samples a second on each CPU."), count);
   gboolean enough = rate >= 4000;
 
-  add_row (table, _("Sampling rate"), enough ? PRESENT : LIMITED, detail,
-                     enough ? NULL : _("Raise kernel.perf_event_max_sample_rate."));
+  add_row (table, _ ("Sampling rate"), enough ? PRESENT : LIMITED, detail,
+           enough ? NULL : _ ("Raise kernel.perf_event_max_sample_rate."));
 }
 
 static void
 add_memory_access (CalTable *table)
 {
   int scope = cal_pmu_setting ("yama/ptrace_scope", 0);
-  const char *capability = _("Reading other processes");
+  const char *capability = _ ("Reading other processes");
 
   if (scope == 0 || (scope < 3 && geteuid () == 0))
-    add_row (table, capability, PRESENT,
-             _("You may read the memory of your own processes."), NULL);
+    add_row (table, capability, PRESENT, _ ("You may read the memory of your own processes."),
+             NULL);
   else if (scope == 1)
     add_row (table, capability, LIMITED,
-             _("Yama lets you read the memory of only the programs that are started from here."),
-                _("Run “sudo sysctl kernel.yama.ptrace_scope=0”."));
+             _ ("Yama lets you read the memory of only the programs that are started from here."),
+             _ ("Run “sudo sysctl kernel.yama.ptrace_scope=0”."));
   else
-    add_row (table, capability, MISSING,
-             _("Yama forbids reading the memory of other processes."),
-                _("Set kernel.yama.ptrace_scope to 1 or 0; from 3, that takes a restart."));
+    add_row (table, capability, MISSING, _ ("Yama forbids reading the memory of other processes."),
+             _ ("Set kernel.yama.ptrace_scope to 1 or 0; from 3, that takes a restart."));
 }
 
 CalTable *
 cal_machine_capabilities (void)
 {
-  CalTable *table = cal_table_new (NULL, "capabilities", _("This machine"));
+  CalTable *table = cal_table_new (NULL, "capabilities", _ ("This machine"));
 
-  cal_table_add_column (table, (CalColumn){ "capability", _("Capability"), CAL_COLUMN_TEXT });
-  cal_table_add_column (table, (CalColumn){ "available", _("Available"), CAL_COLUMN_INTEGER,
-                                                            .audience = CAL_AUDIENCE_SCRIPTS });
-  cal_table_add_column (table, (CalColumn){ "state", _("State"), CAL_COLUMN_TEXT });
-  cal_table_add_column (table, (CalColumn){ "detail", _("Detail"), CAL_COLUMN_TEXT });
-  cal_table_add_column (table, (CalColumn){ "remedy", _("Remedy"), CAL_COLUMN_TEXT });
+  cal_table_add_column (table, (CalColumn){ "capability", _ ("Capability"), CAL_COLUMN_TEXT });
+  cal_table_add_column (table, (CalColumn){ "available", _ ("Available"), CAL_COLUMN_INTEGER,
+                                            .audience = CAL_AUDIENCE_SCRIPTS });
+  cal_table_add_column (table, (CalColumn){ "state", _ ("State"), CAL_COLUMN_TEXT });
+  cal_table_add_column (table, (CalColumn){ "detail", _ ("Detail"), CAL_COLUMN_TEXT });
+  cal_table_add_column (table, (CalColumn){ "remedy", _ ("Remedy"), CAL_COLUMN_TEXT });
 
-  gboolean samples = add_event (
-      table, _("CPU sampling"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, FALSE,
-                _("Programs can be sampled with their stacks, threads and children."));
-  if (add_event (table, _("Kernel stacks"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE,
-                           _("Time in the kernel is sampled with its callers.")))
+  gboolean samples
+      = add_event (table, _ ("CPU sampling"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, FALSE,
+                   _ ("Programs can be sampled with their stacks, threads and children."));
+  if (add_event (table, _ ("Kernel stacks"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE,
+                 _ ("Time in the kernel is sampled with its callers.")))
     add_kernel_names (table);
-  add_event (table, _("Hardware counters"), PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, FALSE,
-                       _("The CPU’s cycle counter can be opened."));
+  add_event (table, _ ("Hardware counters"), PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, FALSE,
+             _ ("The CPU’s cycle counter can be opened."));
   if (samples) {
     add_buffers (table);
     add_rate (table);

@@ -12,7 +12,7 @@ translated (GKeyFile *file, const char *key)
 {
   g_autofree char *text = g_key_file_get_string (file, SECTION, key, NULL);
 
-  return g_strdup (_(text));
+  return g_strdup (_ (text));
 }
 
 static CalMeasurement *

@@ -161,7 +161,7 @@ static gpointer
 memory_usage_open (CalRecording *recording, GError **error)
 {
   const char *names[] = { "resident", "shared", "private", "proportional" };
-  const char *titles[] = { _("Resident"), _("Shared"), _("Private"), _("Proportional") };
+  const char *titles[] = { _ ("Resident"), _ ("Shared"), _ ("Private"), _ ("Proportional") };
   const char *wanted = cal_settings_text (recording->spec->settings, CAL_OPTION_MEMORY_USAGE);
   MemoryUsage *self = g_new0 (MemoryUsage, 1);
 
@@ -211,15 +211,14 @@ add_peak (MemoryUsage *self)
   gboolean is_attached = CAL_AT (run->processes, CalProcess, 0)->origin == CAL_ORIGIN_ATTACH;
   gint64 peak = MAX (counts->peak, self->peak);
   const char *title
-      = run->processes->len > 1 ? _("Peak resident, of the largest process") : _("Peak resident");
-  const char *reason = counts->is_final ? NULL : _("Up to the last reading.");
+      = run->processes->len > 1 ? _ ("Peak resident, of the largest process") : _ ("Peak resident");
+  const char *reason = counts->is_final ? NULL : _ ("Up to the last reading.");
 
   if (peak <= self->peak_before + (is_attached ? 0 : LAUNCH_SLACK)) {
     peak = is_attached ? self->largest : self->peak;
-    reason = is_attached ? _("The highest reading; the kernel’s own peak is from before the run.")
-                         : peak
-        ? _("Up to the last reading.")
-        : _("The program was too small and too brief to be read.");
+    reason = is_attached ? _ ("The highest reading; the kernel’s own peak is from before the run.")
+             : peak      ? _ ("Up to the last reading.")
+                         : _ ("The program was too small and too brief to be read.");
   }
   add_level (run, "peak-resident", title, peak ? peak : CAL_ABSENT, reason);
 }
@@ -229,7 +228,7 @@ add_node (CalRun *run, int node, const char *meminfo, const char *cpus)
 {
   gint64 total = bytes (meminfo, "MemTotal:", NULL), unused = bytes (meminfo, "MemFree:", NULL);
   g_autofree char *owners
-      = *cpus ? g_strdup_printf (_("CPUs %s."), cpus) : g_strdup (_("No CPUs."));
+      = *cpus ? g_strdup_printf (_ ("CPUs %s."), cpus) : g_strdup (_ ("No CPUs."));
   /* clang-format off */
   const struct {
     const char *name, *title, *note;
@@ -243,7 +242,7 @@ add_node (CalRun *run, int node, const char *meminfo, const char *cpus)
 
   for (guint i = 0; total > 0 && i < G_N_ELEMENTS (parts); i++) {
     g_autofree char *name = g_strdup_printf ("node-%d-%s", node, parts[i].name);
-    g_autofree char *title = g_strdup_printf (_("NUMA node %d, %s"), node, parts[i].title);
+    g_autofree char *title = g_strdup_printf (_ ("NUMA node %d, %s"), node, parts[i].title);
 
     add_level (run, name, title, parts[i].value, parts[i].note);
   }
@@ -280,8 +279,9 @@ memory_usage_finish (gpointer state)
   add_nodes (run);
   if (self->was_denied)
     cal_diagnostics_add (run->diagnostics, "memory-unreadable", CAL_SEVERITY_NOTE,
-                         _("Measure as the user that the process runs as, or as root."),
-                            _("Shared, private and proportional memory were not read while a process ran whose memory you may not inspect."));
+                         _ ("Measure as the user that the process runs as, or as root."),
+                         _ ("Shared, private and proportional memory were not read while a process "
+                            "ran whose memory you may not inspect."));
 }
 
 static void

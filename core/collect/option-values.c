@@ -33,8 +33,9 @@ cal_parse_choice (const char *text, const char *const *choices, GError **error)
 
   g_autofree char *list = g_strjoinv (", ", (GStrv)choices);
   cal_fail (error, CAL_ERROR_USAGE,
-            n_found ? _("“%s” is the start of more than one of: %s")
-                    : _("“%s” is not one of: %s"), text, list);
+            n_found ? _ ("“%s” is the start of more than one of: %s")
+                    : _ ("“%s” is not one of: %s"),
+            text, list);
   return -1;
 }
 
@@ -64,8 +65,8 @@ cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error)
       || (n_fields > 2 && *fields[2]
           && !g_ascii_string_to_unsigned (fields[2], 10, 0, G_MAXINT, &minimum, NULL)))
     return cal_fail (error, CAL_ERROR_USAGE,
-                     _("“%s” is not two percentages and a number of rows, such as 0.5,95,10"),
-                        text);
+                     _ ("“%s” is not two percentages and a number of rows, such as 0.5,95,10"),
+                     text);
   cutoff->minimum = minimum;
   return TRUE;
 }
@@ -78,7 +79,7 @@ cal_parse_fraction (const char *text, double *fraction, GError **error)
   *fraction = g_ascii_strtod (text, &end) / 100;
   return ((*end == '\0' || g_str_equal (end, "%")) && *fraction > 0 && *fraction <= 1000)
          || cal_fail (error, CAL_ERROR_USAGE,
-                      _("“%s” is not a percentage above 0, such as 5%% or 2.5%%"), text);
+                      _ ("“%s” is not a percentage above 0, such as 5%% or 2.5%%"), text);
 }
 
 gboolean
@@ -89,11 +90,11 @@ cal_parse_time_range (const char *text, gint64 *start, gint64 *end, GError **err
   *start = 0;
   *end = G_MAXINT64;
   if (g_strv_length (ends) != 2)
-    return cal_fail (error, CAL_ERROR_USAGE, _("“%s” is not a range such as 500ms-2s"), text);
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a range such as 500ms-2s"), text);
   if ((*g_strstrip (ends[0]) && !cal_parse_duration (ends[0], CAL_SECOND, start, error))
       || (*g_strstrip (ends[1]) && !cal_parse_duration (ends[1], CAL_SECOND, end, error)))
     return FALSE;
-  return *start < *end || cal_fail (error, CAL_ERROR_USAGE, _("“%s” ends before it starts"), text);
+  return *start < *end || cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” ends before it starts"), text);
 }
 
 gboolean
@@ -103,8 +104,8 @@ cal_parse_context_lines (const char *text, guint *lines, GError **error)
 
   if (g_ascii_strcasecmp (text, "all") != 0
       && !g_ascii_string_to_unsigned (text, 10, 0, G_MAXINT, &number, NULL))
-    return cal_fail (error, CAL_ERROR_USAGE,
-                     _("“%s” is neither a number of lines nor “all”"), text);
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is neither a number of lines nor “all”"),
+                     text);
   *lines = number;
   return TRUE;
 }
@@ -144,13 +145,14 @@ cal_parse_memory_usage (const char *text, gint64 *period, GError **error)
     if (moment < 0 || (is_period && !cal_parse_duration (*word, CAL_SECOND, period, error)))
       return FALSE;
     if (is_period && *period < CAL_MILLISECOND)
-      return cal_fail (error, CAL_ERROR_USAGE, _("“%s” is less than a millisecond"), *word);
+      return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is less than a millisecond"), *word);
     is_timed |= moment <= 1;
   }
   return is_timed
          || cal_fail (error, CAL_ERROR_USAGE,
-                      _("memory is read while the program runs, not only at “%s”; give a period, or no value"),
-                         text);
+                      _ ("memory is read while the program runs, not only at “%s”; give a period, "
+                         "or no value"),
+                      text);
 }
 
 gboolean
@@ -186,7 +188,7 @@ gboolean
 cal_check_variable (const char *text, GError **error)
 {
   return (*text != '=' && strchr (text, '='))
-         || cal_fail (error, CAL_ERROR_USAGE, _("“%s” is not of the form NAME=VALUE"), text);
+         || cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not of the form NAME=VALUE"), text);
 }
 
 gboolean
@@ -211,5 +213,5 @@ gboolean
 cal_check_measurement (const char *text, GError **error)
 {
   return cal_measurement_find (text)
-         || cal_fail (error, CAL_ERROR_USAGE, _("There is no measurement “%s”"), text);
+         || cal_fail (error, CAL_ERROR_USAGE, _ ("There is no measurement “%s”"), text);
 }

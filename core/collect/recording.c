@@ -125,6 +125,6 @@ cal_recording_refuse (int failure, GError **error)
 {
   g_auto (CalPmuRefusal) refusal = cal_pmu_explain (failure, FALSE);
 
-  return cal_fail (error, CAL_ERROR_DENIED,
-                   _("The kernel does not allow profiling. %s %s"), refusal.cause, refusal.remedy);
+  return cal_fail (error, CAL_ERROR_DENIED, _ ("The kernel does not allow profiling. %s %s"),
+                   refusal.cause, refusal.remedy);
 }

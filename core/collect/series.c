@@ -157,8 +157,9 @@ check_endings (const GPtrArray *base, const GPtrArray *new_runs, GError **error)
 
   return a->exit_code == b->exit_code
          || cal_fail (error, CAL_ERROR_FAILED,
-                      _("The base command exited with status %d and the new one with %d, so they did not do the same work"),
-                         (int)a->exit_code, (int)b->exit_code);
+                      _ ("The base command exited with status %d and the new one with %d, so they "
+                         "did not do the same work"),
+                      (int)a->exit_code, (int)b->exit_code);
 }
 
 CalDiff *
@@ -188,7 +189,7 @@ cal_collect_pairs (CalRunSeries *self, CalSpec *const specs[CAL_N_SIDES],
   }
   if (!diff)
     cal_fail (error, CAL_ERROR_FAILED,
-              _("A run was cut short before the first pair was measured"));
+              _ ("A run was cut short before the first pair was measured"));
   return g_steal_pointer (&diff);
 }
 
@@ -203,6 +204,6 @@ cal_split_command (const char *command, GError **error)
       || g_regex_match_simple ("^\\s*\\w+=", command, G_REGEX_RAW, 0))
     return g_strdupv ((GStrv)shell);
   if (!g_shell_parse_argv (command, NULL, &words, &cause))
-    cal_fail (error, CAL_ERROR_USAGE, _("“%s” is not a command: %s"), command, cause->message);
+    cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a command: %s"), command, cause->message);
   return words;
 }

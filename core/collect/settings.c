@@ -52,8 +52,8 @@ check_duration (const CalOption *option, const char *value, GError **error)
   if (!cal_parse_duration (value, 0, &duration, error))
     return FALSE;
   return (duration >= option->minimum && duration <= option->maximum)
-         || cal_fail (error, CAL_ERROR_USAGE,
-                      _("“%s” is not between %s and %s"), value, minimum, maximum);
+         || cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not between %s and %s"), value, minimum,
+                      maximum);
 }
 
 static gboolean
@@ -101,7 +101,7 @@ add_value (const CalSettings *self, CalOptionId id, const char *value, GStrvBuil
   const CalOption *option = &cal_options[id];
 
   if (*value == '\0')
-    return cal_fail (error, CAL_ERROR_USAGE, _("the value is empty"));
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("the value is empty"));
   if (option->check && !option->check (value, error))
     return FALSE;
 
@@ -118,9 +118,8 @@ add_value (const CalSettings *self, CalOptionId id, const char *value, GStrvBuil
     return add_cutoff (values, value, cal_settings_cutoff (self, id), error);
   case CAL_VALUE_INTEGER:
     if (!g_ascii_string_to_signed (value, 10, option->minimum, option->maximum, NULL, NULL))
-      return cal_fail (error, CAL_ERROR_USAGE,
-                       _("“%s” is not a whole number from %ld to %ld"), value,
-                          (long)option->minimum, (long)option->maximum);
+      return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a whole number from %ld to %ld"),
+                       value, (long)option->minimum, (long)option->maximum);
     break;
   case CAL_VALUE_DURATION:
     if (!check_duration (option, value, error))
@@ -239,8 +238,8 @@ cal_settings_load (CalSettings *self, GKeyFile *file, CalOptionGroup groups, GEr
     g_auto (GStrv) values = NULL;
 
     if (id == CAL_N_OPTIONS || !(cal_options[id].group & groups))
-      return cal_fail (error, CAL_ERROR_USAGE,
-                       _("“%s” is not an option that can be set here"), keys[i]);
+      return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not an option that can be set here"),
+                       keys[i]);
     values = g_key_file_get_string_list (file, CAL_OPTIONS_SECTION, keys[i], NULL, error);
     if (!values)
       return FALSE;

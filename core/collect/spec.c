@@ -107,7 +107,7 @@ cal_spec_from_text (const char *text, GError **error)
       || !(name = g_key_file_get_string (file, SECTION, "Measurement", error)))
     return NULL;
   if (!cal_measurement_find (name)) {
-    cal_fail (error, CAL_ERROR_NOT_FOUND, _("There is no measurement “%s”"), name);
+    cal_fail (error, CAL_ERROR_NOT_FOUND, _ ("There is no measurement “%s”"), name);
     return NULL;
   }
   self = cal_spec_new (cal_measurement_find (name));

@@ -230,36 +230,42 @@ diagnose_cut (CalStackBuilder *self, Cut cut, gsize stack_size)
   case CUT_TOO_DEEP:
     cal_diagnostics_add (diagnostics, "stack-too-deep", severity,
                          stack_size < LARGEST_COPY
-                         ? _("Measure again with --stack-size 63.")
-                         : _("The kernel copies no more. Self times are right; totals of the outer functions are too low."),
-                              _("%s of the stacks are cut short, because they are deeper than the %u KB that a sample copies."),
-                                 share, (guint)(stack_size / 1024));
+                             ? _ ("Measure again with --stack-size 63.")
+                             : _ ("The kernel copies no more. Self times are right; totals of the "
+                                  "outer functions are too low."),
+                         _ ("%s of the stacks are cut short, because they are deeper than the %u "
+                            "KB that a sample copies."),
+                         share, (guint)(stack_size / 1024));
     break;
   case CUT_UNREADABLE:
     cal_diagnostics_add (
         diagnostics, "stack-unreadable", severity,
-        _("Self times are right. For whole stacks, keep large arrays that are only partly used off the stack."),
-           _("%s of the stacks are cut short, because the kernel could not copy them: a page was not in memory, or the thread was on another stack or in an exec."),
-              share);
+        _ ("Self times are right. For whole stacks, keep large arrays that are only partly used "
+           "off the stack."),
+        _ ("%s of the stacks are cut short, because the kernel could not copy them: a page was not "
+           "in memory, or the thread was on another stack or in an exec."),
+        share);
     break;
   case CUT_NO_TABLE:
     cal_diagnostics_add (
         diagnostics, "no-unwind-table", severity,
-        _("Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer."),
-           _("%s of the stacks are cut short in code that has no usable unwind table or frame pointer, most of them in %s."),
-              share, most_blamed_module (self));
+        _ ("Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer."),
+        _ ("%s of the stacks are cut short in code that has no usable unwind table or frame "
+           "pointer, most of them in %s."),
+        share, most_blamed_module (self));
     break;
   case CUT_UNKNOWN_CODE:
     cal_diagnostics_add (
         diagnostics, "stack-unknown-code", severity,
-        _("Self times are right. Assembly code and coroutines need unwind tables that mark where their stacks end."),
-           _("%s of the stacks are cut short at an address that is in no known code."), share);
+        _ ("Self times are right. Assembly code and coroutines need unwind tables that mark where "
+           "their stacks end."),
+        _ ("%s of the stacks are cut short at an address that is in no known code."), share);
     break;
   default:
     cal_diagnostics_add (
         diagnostics, "stack-32-bit", severity,
-        _("Build the program for 64 bits to see its callers."),
-           _("%s of the samples have no callers, because they are in a 32-bit program."), share);
+        _ ("Build the program for 64 bits to see its callers."),
+        _ ("%s of the samples have no callers, because they are in a 32-bit program."), share);
     break;
   }
 }

@@ -69,7 +69,7 @@ static void
 add_cpu_time (CalRun *run, const char *name, const char *title, gint64 time)
 {
   add (run, name, title, CAL_UNIT_NANOSECONDS, time,
-       time == CAL_ABSENT ? _("The kernel forgets children that nobody waits for.") : NULL);
+       time == CAL_ABSENT ? _ ("The kernel forgets children that nobody waits for.") : NULL);
 }
 
 /* clang-format off */

@@ -280,5 +280,5 @@ cal_tally_finish (CalTally *self)
 const char *
 cal_counts_doubt (const CalCounts *counts)
 {
-  return counts->is_stale ? _("Up to the last reading.") : NULL;
+  return counts->is_stale ? _ ("Up to the last reading.") : NULL;
 }

@@ -31,7 +31,7 @@ cal_tracepoint_find (const char *name, char **reason)
     *reason = explain (failure);
   else if (reason)
     *reason = g_strdup (geteuid () == 0
-                        ? _("Tracepoints need “mount -t tracefs none /sys/kernel/tracing”.")
-                        : _("Tracepoints need root."));
+                            ? _ ("Tracepoints need “mount -t tracefs none /sys/kernel/tracing”.")
+                            : _ ("Tracepoints need root."));
   return -1;
 }

@@ -76,7 +76,7 @@ cal_report_diff (CalDiff *diff, CalFormat format)
   g_autofree char *culprit = cal_diff_culprit (diff);
   g_autoptr (CalTable) functions = cal_diff_functions (diff);
   g_autoptr (GArray) notes = cal_diff_notes (diff);
-  CalDocument *document = cal_document_new (g_strdup_printf (_("%s against %s"), changed, base));
+  CalDocument *document = cal_document_new (g_strdup_printf (_ ("%s against %s"), changed, base));
 
   document->lead = g_strjoin ("\n", sentence, culprit, NULL);
   if (format == CAL_FORMAT_HTML) {

@@ -96,9 +96,9 @@ cal_write_flame_svg (GString *out, const CalFlame *flame, gboolean root_on_top)
   const CalMetric *metric = CAL_AT (run->metrics, CalMetric, flame->metric);
   int n_rows = cal_flame_n_rows (flame);
   int height = HEADING_HEIGHT + n_rows * ROW_HEIGHT + LEGEND_HEIGHT;
-  g_autofree char *heading = g_strdup_printf ("%s (%s)  %s", metric->name,
-                                              _(cal_metric_source_names[metric->source]),
-                                                 run->info->command ? run->info->command : "");
+  g_autofree char *heading
+      = g_strdup_printf ("%s (%s)  %s", metric->name, _ (cal_metric_source_names[metric->source]),
+                         run->info->command ? run->info->command : "");
 
   g_string_append_printf (out,
                           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

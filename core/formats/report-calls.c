@@ -118,18 +118,18 @@ cal_report_call_graph (CalReport *self)
   g_autoptr (GArray) entries
       = cal_report_cut (self, functions, "total", CAL_OPTION_CALLPATH_CUTOFF);
   CalTable *table
-      = cal_table_new (functions->run, "call_graph", _("Call graph (← caller, → callee)"));
+      = cal_table_new (functions->run, "call_graph", _ ("Call graph (← caller, → callee)"));
   guint total = cal_report_column (self, functions, "total");
   guint own = cal_report_column (self, functions, "self");
 
   cal_table_add_column (table, (CalColumn){ "entry", "", .audience = CAL_AUDIENCE_SCRIPTS });
   cal_table_add_column (table, (CalColumn){ "relation", "", .audience = CAL_AUDIENCE_SCRIPTS });
   cal_table_add_column (table, (CalColumn){ "function", "", .audience = CAL_AUDIENCE_SCRIPTS });
-  cal_table_add_column (table, (CalColumn){ "function", _("Function"), CAL_COLUMN_CODE,
-                                                           .audience = CAL_AUDIENCE_PEOPLE });
+  cal_table_add_column (table, (CalColumn){ "function", _ ("Function"), CAL_COLUMN_CODE,
+                                            .audience = CAL_AUDIENCE_PEOPLE });
   cal_table_add_column (table, functions->columns[total]);
   cal_table_add_column (table, functions->columns[own]);
-  cal_table_add_column (table, (CalColumn){ "module", _("Module") });
+  cal_table_add_column (table, (CalColumn){ "module", _ ("Module") });
   cal_report_add_headings (table);
 
   for (guint i = 0; i < entries->len; i++) {

@@ -130,7 +130,7 @@ add_file_lines (CalReport *self, CalTable *table, const CalTable *lines, const g
 CalTable *
 cal_report_lines (CalReport *self)
 {
-  CalTable *table = new_table (self, "lines", _("Source lines of the hot functions"));
+  CalTable *table = new_table (self, "lines", _ ("Source lines of the hot functions"));
   g_autoptr (CalTable) lines = cal_view_costs (self->view, CAL_LEVEL_LINE, 0);
   g_autoptr (GArray) functions = hot_functions (self);
 
@@ -207,13 +207,13 @@ CalTable *
 cal_report_instructions (CalReport *self)
 {
   CalTable *table
-      = new_table (self, "instructions", _("Instructions of the hot functions (> branch target)"));
+      = new_table (self, "instructions", _ ("Instructions of the hot functions (> branch target)"));
   g_autoptr (GArray) functions = hot_functions (self);
 
   cal_table_add_column (table, (CalColumn){ "target", "", .audience = CAL_AUDIENCE_PEOPLE });
-  cal_table_add_column (table, (CalColumn){ "address", _("Address"), CAL_COLUMN_ADDRESS });
-  cal_table_add_column (table, (CalColumn){ "instruction", _("Instruction"), CAL_COLUMN_CODE });
-  cal_table_add_column (table, (CalColumn){ "source", _("Compiled from") });
+  cal_table_add_column (table, (CalColumn){ "address", _ ("Address"), CAL_COLUMN_ADDRESS });
+  cal_table_add_column (table, (CalColumn){ "instruction", _ ("Instruction"), CAL_COLUMN_CODE });
+  cal_table_add_column (table, (CalColumn){ "source", _ ("Compiled from") });
   for (guint i = 0; i < functions->len; i++)
     add_instructions (self, table, g_array_index (functions, guint, i));
   return table;

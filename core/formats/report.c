@@ -85,7 +85,7 @@ add_cumulative (const CalReport *self, CalTable *table)
   gint64 sum = 0;
 
   column.id = "cumulative";
-  column.title = _("Cumul.");
+  column.title = _ ("Cumul.");
   column.audience = CAL_AUDIENCE_PEOPLE;
   column.share_only = TRUE;
 
@@ -253,8 +253,8 @@ choose_sorting (CalReport *self, const CalRun *run, GError **error)
                      NULL);
   self->metric = name ? cal_run_find_metric (run, name) : 0;
   return self->metric != CAL_NONE
-         || cal_fail (error, CAL_ERROR_NOT_FOUND,
-                      _("--sort-by: the run has no metric “%s”"), name);
+         || cal_fail (error, CAL_ERROR_NOT_FOUND, _ ("--sort-by: the run has no metric “%s”"),
+                      name);
 }
 
 static const char *const *
@@ -283,15 +283,15 @@ describe_view (CalView *view)
   }
   if (filter->len == 0)
     return g_steal_pointer (&trust);
-  return g_strdup_printf (_("%s Filter: %s%s."), trust, terms->str, filter->len > 8 ? "; …" : "");
+  return g_strdup_printf (_ ("%s Filter: %s%s."), trust, terms->str, filter->len > 8 ? "; …" : "");
 }
 
 static char *
 describe_run (const CalRun *run)
 {
   const CalRunInfo *info = run->info;
-  g_autofree char *number = run->mean_of > 1 ? g_strdup_printf (_("Mean of %u runs"), run->mean_of)
-                                             : g_strdup_printf (_("Run %ld"), (long)info->id);
+  g_autofree char *number = run->mean_of > 1 ? g_strdup_printf (_ ("Mean of %u runs"), run->mean_of)
+                                             : g_strdup_printf (_ ("Run %ld"), (long)info->id);
 
   return g_strconcat (number, info->name ? ", " : "", info->name ? info->name : "",
                       info->command ? ": " : "", info->command, NULL);

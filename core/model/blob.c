@@ -39,7 +39,7 @@ cal_unpack (GBytes *packed, GError **error)
     if (ZSTD_decompress (content, size, data, packed_size) == size)
       return g_bytes_new_take (g_steal_pointer (&content), size);
   }
-  cal_fail (error, CAL_ERROR_FORMAT, _("compressed data is damaged"));
+  cal_fail (error, CAL_ERROR_FORMAT, _ ("compressed data is damaged"));
   return NULL;
 }
 

@@ -3,11 +3,11 @@
 #include <glib/gi18n.h>
 
 const char *const cal_run_status_names[]
-    = { N_("running"), N_("complete"), N_("interrupted"), NULL };
+    = { N_ ("running"), N_ ("complete"), N_ ("interrupted"), NULL };
 const char *const cal_metric_source_names[] = {
-  N_("hardware"),  N_("timer"),    N_("kernel"), N_("instrumented"),
-                                                        N_("simulated"), N_("imported"), NULL,
-                                                        };
+  N_ ("hardware"),  N_ ("timer"),    N_ ("kernel"), N_ ("instrumented"),
+  N_ ("simulated"), N_ ("imported"), NULL,
+};
 const char *const cal_origin_names[] = { "start", "fork", "exec", "attach", NULL };
 const char *const cal_module_kind_names[]
     = { "program", "library", "kernel", "vdso", "anonymous", "placeholder", NULL };
@@ -36,7 +36,7 @@ const char *const cal_object_kind_names[] = {
   "other-memory",
   NULL,
 };
-const char *const cal_severity_names[] = { N_("note"), N_("warning"), N_("error"), NULL };
+const char *const cal_severity_names[] = { N_ ("note"), N_ ("warning"), N_ ("error"), NULL };
 
 CalRunInfo *
 cal_run_info_new (void)

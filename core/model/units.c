@@ -97,8 +97,8 @@ cal_parse_duration (const char *text, gint64 bare_unit, gint64 *duration, GError
         return TRUE;
       }
   }
-  return cal_fail (error, CAL_ERROR_USAGE,
-                   _("“%s” is not a time such as 250us, 1.5ms or 2s"), text);
+  return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a time such as 250us, 1.5ms or 2s"),
+                   text);
 }
 
 char *

@@ -13,21 +13,20 @@ cal_database_fail (CalProject *self, GError **error)
 
   switch (code & 0xff) {
   case SQLITE_NOTADB:
-    return cal_fail (error, CAL_ERROR_FORMAT, _("“%s” is not an OpenCaliper project"), self->path);
+    return cal_fail (error, CAL_ERROR_FORMAT, _ ("“%s” is not an OpenCaliper project"), self->path);
   case SQLITE_CORRUPT:
   case SQLITE_ERROR:
     return cal_database_damaged (self, reason, error);
   case SQLITE_FULL:
-    reason = _("the disk is full");
+    reason = _ ("the disk is full");
     break;
   case SQLITE_READONLY:
-    reason = code == SQLITE_READONLY_DBMOVED ? _("it was moved or deleted")
-                                             : code == SQLITE_READONLY_DIRECTORY
-        ? _("its folder is read-only")
-        : _("it is read-only");
+    reason = code == SQLITE_READONLY_DBMOVED     ? _ ("it was moved or deleted")
+             : code == SQLITE_READONLY_DIRECTORY ? _ ("its folder is read-only")
+                                                 : _ ("it is read-only");
     break;
   case SQLITE_BUSY:
-    reason = _("another program keeps it locked");
+    reason = _ ("another program keeps it locked");
     break;
   case SQLITE_IOERR:
   case SQLITE_CANTOPEN:
@@ -36,15 +35,15 @@ cal_database_fail (CalProject *self, GError **error)
   default:
     break;
   }
-  return cal_fail (error, CAL_ERROR_STORAGE,
-                   _("Cannot use the project “%s”: %s"), self->path, reason);
+  return cal_fail (error, CAL_ERROR_STORAGE, _ ("Cannot use the project “%s”: %s"), self->path,
+                   reason);
 }
 
 gboolean
 cal_database_damaged (CalProject *self, const char *what, GError **error)
 {
-  return cal_fail (error, CAL_ERROR_FORMAT,
-                   _("The project “%s” is damaged: %s"), self->path, what);
+  return cal_fail (error, CAL_ERROR_FORMAT, _ ("The project “%s” is damaged: %s"), self->path,
+                   what);
 }
 
 static sqlite3_stmt *

@@ -13,7 +13,7 @@ check_editable (CalProject *self, gint64 id, GError **error)
 
   return info
          && (info->status != CAL_RUN_RUNNING
-             || cal_fail (error, CAL_ERROR_USAGE, _("Run %ld is still being measured"), (long)id));
+             || cal_fail (error, CAL_ERROR_USAGE, _ ("Run %ld is still being measured"), (long)id));
 }
 
 /* Runs SQL for each run, with TEXT as ?1 and the id as ?2. */
@@ -75,7 +75,7 @@ cal_project_set_run_apart (CalProject *self, gint64 id, GError **error)
 {
   return cal_database_run (
       self, error, "UPDATE runs SET group_id = id, pair = NULL, name = name || ? WHERE id = ?",
-      "si", _(" (cut short)"), id);
+      "si", _ (" (cut short)"), id);
 }
 
 /* Every column of every row, in a row. */

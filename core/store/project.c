@@ -24,7 +24,7 @@ static gboolean
 fail_with_errno (const char *path, GError **error)
 {
   return cal_fail (error, errno == ENOENT ? CAL_ERROR_NOT_FOUND : CAL_ERROR_STORAGE,
-                   _("Cannot open the project “%s”: %s"), path, g_strerror (errno));
+                   _ ("Cannot open the project “%s”: %s"), path, g_strerror (errno));
 }
 
 static gboolean
@@ -39,13 +39,13 @@ find_file (const char *path, CalProjectMode mode, GError **error)
     if (fd >= 0)
       close (fd);
     else if (errno != EEXIST)
-      return cal_fail (error, CAL_ERROR_STORAGE,
-                       _("Cannot create the project “%s”: %s"), path, g_strerror (errno));
+      return cal_fail (error, CAL_ERROR_STORAGE, _ ("Cannot create the project “%s”: %s"), path,
+                       g_strerror (errno));
   }
   if (stat (path, &status) < 0)
     return fail_with_errno (path, error);
   return S_ISREG (status.st_mode)
-         || cal_fail (error, CAL_ERROR_FORMAT, _("“%s” is not an OpenCaliper project"), path);
+         || cal_fail (error, CAL_ERROR_FORMAT, _ ("“%s” is not an OpenCaliper project"), path);
 }
 
 static gboolean

@@ -267,7 +267,7 @@ read_blob (CalProject *project, const char *hash, CalBlob **blob, GError **error
 
   sqlite3_reset (statement);
   if (!packed)
-    return !failed && cal_database_damaged (project, _("a snapshot is missing"), error);
+    return !failed && cal_database_damaged (project, _ ("a snapshot is missing"), error);
   *blob = cal_blob_new_packed (hash, packed);
   return TRUE;
 }
@@ -357,7 +357,7 @@ cal_info_read (CalProject *project, gint64 run_id, GError **error)
   if (infos && infos->len == 1)
     return g_ptr_array_steal_index (infos, 0);
   if (infos)
-    cal_fail (error, CAL_ERROR_NOT_FOUND,
-              _("The project “%s” has no run %ld"), project->path, (long)run_id);
+    cal_fail (error, CAL_ERROR_NOT_FOUND, _ ("The project “%s” has no run %ld"), project->path,
+              (long)run_id);
   return NULL;
 }

@@ -79,7 +79,7 @@ cal_project_load_run (CalProject *self, gint64 id, GCancellable *cancel, GError 
     chunk_clear (chunk);
   }
   if (!whole || !cal_run_is_consistent (run)) {
-    g_autofree char *what = g_strdup_printf (_("the data of run %ld cannot be read"), (long)id);
+    g_autofree char *what = g_strdup_printf (_ ("the data of run %ld cannot be read"), (long)id);
 
     cal_database_damaged (self, what, error);
     return NULL;

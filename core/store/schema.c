@@ -82,13 +82,13 @@ cal_schema_prepare (CalProject *project, CalProjectMode mode, GError **error)
       && !(mode == CAL_PROJECT_READ ? read_as_empty : create) (project, &identity, error))
     return FALSE;
   if (identity.application != APPLICATION_ID)
-    return cal_fail (error, CAL_ERROR_FORMAT,
-                     _("“%s” is not an OpenCaliper project"), project->path);
+    return cal_fail (error, CAL_ERROR_FORMAT, _ ("“%s” is not an OpenCaliper project"),
+                     project->path);
   if (identity.version > CAL_FORMAT_VERSION)
     return cal_fail (error, CAL_ERROR_NEWER,
-                     _("“%s” is from a newer version of OpenCaliper (format %d; this one reads up "
-                       "to %d). Upgrade to open it."),
-                        project->path, identity.version, CAL_FORMAT_VERSION);
+                     _ ("“%s” is from a newer version of OpenCaliper (format %d; this one reads up "
+                        "to %d). Upgrade to open it."),
+                     project->path, identity.version, CAL_FORMAT_VERSION);
   return TRUE;
 }
 

@@ -108,7 +108,7 @@ cal_select_runs (const char *text, const char *default_project, CalProjectMode m
 
   if (self && !choose (self, word, mode == CAL_PROJECT_READ) && !g_str_equal (word, LATEST)) {
     cal_fail (error, CAL_ERROR_NOT_FOUND,
-              _("The project “%s” has no run with the id, name or measurement “%s”"), path, word);
+              _ ("The project “%s” has no run with the id, name or measurement “%s”"), path, word);
     return NULL;
   }
   return g_steal_pointer (&self);
@@ -121,8 +121,9 @@ cal_select_baseline (const char *path, GError **error)
 
   if (self && !choose_all (self, offsetof (CalRunInfo, baseline), TRUE, TRUE)) {
     cal_fail (error, CAL_ERROR_NOT_FOUND,
-              _("The project “%s” has no baseline. Name the run to compare with, or mark one with “caliper runs baseline”."),
-                 path);
+              _ ("The project “%s” has no baseline. Name the run to compare with, or mark one with "
+                 "“caliper runs baseline”."),
+              path);
     return NULL;
   }
   return g_steal_pointer (&self);
@@ -141,8 +142,8 @@ gboolean
 cal_selection_check (const CalSelection *self, GError **error)
 {
   return self->ids->len > 0
-         || cal_fail (error, CAL_ERROR_NOT_FOUND,
-                      _("The project “%s” has no finished run"), cal_project_path (self->project));
+         || cal_fail (error, CAL_ERROR_NOT_FOUND, _ ("The project “%s” has no finished run"),
+                      cal_project_path (self->project));
 }
 
 gboolean

@@ -23,7 +23,7 @@ copy_run (Destination *to, CalRun *run, GError **error)
   gpointer new_group = g_hash_table_lookup (to->groups, old_group);
 
   if (run->info->status == CAL_RUN_RUNNING) {
-    cal_fail (error, CAL_ERROR_USAGE, _("Run %ld is still being measured"), (long)run->info->id);
+    cal_fail (error, CAL_ERROR_USAGE, _ ("Run %ld is still being measured"), (long)run->info->id);
     return CAL_ABSENT;
   }
   run->info->baseline = FALSE;
@@ -48,7 +48,7 @@ cal_project_copy_runs (CalProject *self, const GArray *ids, const char *path, Ca
   if (!infos)
     return FALSE;
   if (other->lock_file == self->lock_file)
-    return cal_fail (error, CAL_ERROR_USAGE, _("The runs are in “%s” already"), path);
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("The runs are in “%s” already"), path);
   for (guint i = 0; i < infos->len; i++)
     g_hash_table_insert (present, ((CalRunInfo *)infos->pdata[i])->uuid, infos->pdata[i]);
 
@@ -84,7 +84,7 @@ cal_project_share_runs (CalProject *self, const GArray *ids, const char *path, C
   g_autofree char *draft = g_strconcat (path, ".XXXXXX", NULL);
 
   if (g_file_test (path, G_FILE_TEST_EXISTS))
-    return cal_fail (error, CAL_ERROR_USAGE, _("“%s” exists; sharing makes a new file"), path);
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” exists; sharing makes a new file"), path);
 
   int fd = g_mkstemp (draft);
   gboolean copied = fd >= 0 && g_close (fd, NULL)
@@ -92,8 +92,8 @@ cal_project_share_runs (CalProject *self, const GArray *ids, const char *path, C
   if (copied && g_rename (draft, path) == 0)
     return TRUE;
   if (fd < 0 || copied)
-    cal_fail (error, CAL_ERROR_STORAGE,
-              _("Cannot create the project “%s”: %s"), path, g_strerror (errno));
+    cal_fail (error, CAL_ERROR_STORAGE, _ ("Cannot create the project “%s”: %s"), path,
+              g_strerror (errno));
   if (fd >= 0)
     g_unlink (draft);
   return FALSE;

@@ -231,11 +231,11 @@ cal_disassemble (const CalCodeSnapshot *snapshot, GError **error)
   if (g_variant_is_normal_form (all))
     g_variant_get (all, "(u@a{sv})", &version, &fields);
   if (version == 0 || (version == CAL_CODE_VERSION && !read_fields (&self, fields))) {
-    cal_fail (error, CAL_ERROR_FORMAT, _("the stored machine code is damaged"));
+    cal_fail (error, CAL_ERROR_FORMAT, _ ("the stored machine code is damaged"));
     return NULL;
   }
   if (!self.set) {
-    cal_fail (error, CAL_ERROR_NEWER, _("the stored machine code needs a newer OpenCaliper"));
+    cal_fail (error, CAL_ERROR_NEWER, _ ("the stored machine code needs a newer OpenCaliper"));
     return NULL;
   }
 

@@ -74,8 +74,8 @@ open_decoder (GError **error)
   Decoder self;
 
   if (!open_handle || open_handle (CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &self.handle) != 0) {
-    cal_fail (error, CAL_ERROR_FAILED,
-              _("showing arm64 code needs the library %s"), CAPSTONE_LIBRARY);
+    cal_fail (error, CAL_ERROR_FAILED, _ ("showing arm64 code needs the library %s"),
+              CAPSTONE_LIBRARY);
     return NULL;
   }
   self.disassemble = dlsym (library, "cs_disasm");

@@ -29,18 +29,18 @@ debug_info_remedy (const CalNamerModule *module)
         || g_str_has_prefix (path, "/lib") || g_str_has_prefix (path, "/bin/");
 
   if (module->image && module->image->mismatched_debug_file)
-    return g_strdup_printf (_("%s is from another build. Replace it with this build's."),
-                               module->image->mismatched_debug_file);
+    return g_strdup_printf (_ ("%s is from another build. Replace it with this build's."),
+                            module->image->mismatched_debug_file);
   if (!is_packaged)
-    return g_strdup_printf (_("Build %s with -g, which does not slow it, and do not strip it."),
-                               module->name);
+    return g_strdup_printf (_ ("Build %s with -g, which does not slow it, and do not strip it."),
+                            module->name);
   if (g_str_has_prefix (module->name, "libc.so") || g_str_has_prefix (module->name, "libm.so")
       || g_str_has_prefix (module->name, "ld-linux"))
-    return g_strdup (_("Install libc6-dbg (glibc-debuginfo on Fedora), and measure again."));
-  return g_strdup_printf (_("Install its debug package, and measure again. On Debian and Ubuntu, "
-                            "“find-dbgsym-packages %s” names it; on Fedora, use "
-                            "“dnf debuginfo-install”."),
-                             path);
+    return g_strdup (_ ("Install libc6-dbg (glibc-debuginfo on Fedora), and measure again."));
+  return g_strdup_printf (_ ("Install its debug package, and measure again. On Debian and Ubuntu, "
+                             "“find-dbgsym-packages %s” names it; on Fedora, use "
+                             "“dnf debuginfo-install”."),
+                          path);
 }
 
 static void
@@ -51,38 +51,36 @@ report_unnamed (const Gap *gap)
   if (module->kind == CAL_MODULE_KERNEL)
     cal_diagnostics_add (
         gap->diagnostics, "missing-kernel-symbols", gap->severity,
-        _("Run “sudo sysctl kernel.kptr_restrict=0”, or measure as root."),
-           _("Kernel code in %s of the samples has no names, as /proc/kallsyms hides "
-                           "or lacks its addresses."),
-              gap->share);
+        _ ("Run “sudo sysctl kernel.kptr_restrict=0”, or measure as root."),
+        _ ("Kernel code in %s of the samples has no names, as /proc/kallsyms hides "
+           "or lacks its addresses."),
+        gap->share);
   else if (module->kind == CAL_MODULE_ANONYMOUS)
     cal_diagnostics_add (gap->diagnostics, "missing-jit-symbols", gap->severity,
-                         _("Have the runtime write /tmp/perf-PID.map as it compiles: “node "
-                           "--perf-basic-prof”, “python -X perf” or DOTNET_PerfMapEnabled=1."),
-                            _("Code that was generated at run time, in %s of the samples, has no "
-                           "names."),
-                               gap->share);
+                         _ ("Have the runtime write /tmp/perf-PID.map as it compiles: “node "
+                            "--perf-basic-prof”, “python -X perf” or DOTNET_PerfMapEnabled=1."),
+                         _ ("Code that was generated at run time, in %s of the samples, has no "
+                            "names."),
+                         gap->share);
   else if (module->was_overwritten)
-    cal_diagnostics_add (
-        gap->diagnostics, "unreadable-module", gap->severity,
-        _("Leave the file alone until the measurement ends."),
-           _("%s was overwritten during the run, so its code in %s of the samples "
-                           "has no names."),
-              module->name, gap->share);
+    cal_diagnostics_add (gap->diagnostics, "unreadable-module", gap->severity,
+                         _ ("Leave the file alone until the measurement ends."),
+                         _ ("%s was overwritten during the run, so its code in %s of the samples "
+                            "has no names."),
+                         module->name, gap->share);
   else if (!module->image)
-    cal_diagnostics_add (
-        gap->diagnostics, "unreadable-module", gap->severity,
-        _("Check that it is an ELF file that you may read, and that it stays in "
-                           "place during the run."),
-           _("%s could not be read, so its code in %s of the samples has no names."),
-              module->path ? module->path : module->name, gap->share);
+    cal_diagnostics_add (gap->diagnostics, "unreadable-module", gap->severity,
+                         _ ("Check that it is an ELF file that you may read, and that it stays in "
+                            "place during the run."),
+                         _ ("%s could not be read, so its code in %s of the samples has no names."),
+                         module->path ? module->path : module->name, gap->share);
   else if (!module->image->has_all_symbols) {
     g_autofree char *remedy = debug_info_remedy (module);
 
     cal_diagnostics_add (gap->diagnostics, "missing-symbols", gap->severity, remedy,
-                         _("%s is stripped, so its functions in %s of the samples are named by "
-                           "their addresses, and it has no source lines."),
-                            module->name, gap->share);
+                         _ ("%s is stripped, so its functions in %s of the samples are named by "
+                            "their addresses, and it has no source lines."),
+                         module->name, gap->share);
   }
 }
 
@@ -93,21 +91,20 @@ report_no_lines (const Gap *gap)
 
   cal_diagnostics_add (
       gap->diagnostics, "missing-debug-info", gap->severity, remedy,
-      _("%s has no debug information for its code in %s of the samples, so source "
-                         "lines and inlined functions are not shown there."),
-         gap->module->name, gap->share);
+      _ ("%s has no debug information for its code in %s of the samples, so source "
+         "lines and inlined functions are not shown there."),
+      gap->module->name, gap->share);
 }
 
 static void
 report_no_split_file (const Gap *gap)
 {
-  cal_diagnostics_add (
-      gap->diagnostics, "missing-split-dwarf", gap->severity,
-      _("Put the .dwo files back where the compiler wrote them, or build without "
-                         "-gsplit-dwarf."),
-         _("Split debug information of %s, such as %s, is missing or from another "
-                         "build, so inlined functions are not shown in %s of the samples."),
-            gap->module->name, gap->module->missing_split_file, gap->share);
+  cal_diagnostics_add (gap->diagnostics, "missing-split-dwarf", gap->severity,
+                       _ ("Put the .dwo files back where the compiler wrote them, or build without "
+                          "-gsplit-dwarf."),
+                       _ ("Split debug information of %s, such as %s, is missing or from another "
+                          "build, so inlined functions are not shown in %s of the samples."),
+                       gap->module->name, gap->module->missing_split_file, gap->share);
 }
 
 static void
@@ -121,16 +118,16 @@ report_faulty_files (const Gap *gap)
   if (shared)
     cal_diagnostics_add (
         gap->diagnostics, "missing-shared-debug-info", gap->severity,
-        _("Install or restore the file that “dwz -m” made for this build."),
-           _("Part of the debug information of %s is in %s, which is missing or from "
-                           "another build, so some inlined functions are not shown."),
-              gap->module->name, shared);
+        _ ("Install or restore the file that “dwz -m” made for this build."),
+        _ ("Part of the debug information of %s is in %s, which is missing or from "
+           "another build, so some inlined functions are not shown."),
+        gap->module->name, shared);
   else if (cal_image_is_damaged (image))
     cal_diagnostics_add (gap->diagnostics, "damaged-debug-info", gap->severity,
-                         _("Rebuild or reinstall it."),
-                            _("The debug information of %s is damaged, so some source lines and "
-                           "inlined functions are missing or wrong."),
-                               gap->module->name);
+                         _ ("Rebuild or reinstall it."),
+                         _ ("The debug information of %s is damaged, so some source lines and "
+                            "inlined functions are missing or wrong."),
+                         gap->module->name);
 }
 
 /* Calls REPORT if the module's frames known to a degree from FIRST to LAST weigh enough, and says
@@ -206,30 +203,28 @@ report_sources (GArray *diagnostics, CalSourceState state, guint count, const ch
 {
   if (state == CAL_SOURCE_NEWER)
     cal_diagnostics_add (
-        diagnostics, "newer-source", CAL_SEVERITY_WARNING,
-        _("Rebuild, and measure again."),
-           ngettext (
-               "%u source file was changed after its binary was built, so costs may be shown on "
-               "the wrong lines: “%s”.",
-               "%u source files were changed after their binaries were built, so costs may be "
-               "shown on the wrong lines. The hottest is “%s”.",
-               count),
-           count, heaviest);
+        diagnostics, "newer-source", CAL_SEVERITY_WARNING, _ ("Rebuild, and measure again."),
+        ngettext ("%u source file was changed after its binary was built, so costs may be shown on "
+                  "the wrong lines: “%s”.",
+                  "%u source files were changed after their binaries were built, so costs may be "
+                  "shown on the wrong lines. The hottest is “%s”.",
+                  count),
+        count, heaviest);
   else if (state == CAL_SOURCE_UNREADABLE)
     cal_diagnostics_add (
         diagnostics, "unreadable-source", CAL_SEVERITY_NOTE,
-        _("Measure where the source is at the path that it was built from, and build without "
-          "-ffile-prefix-map. Only text files with a source file's extension are kept."),
-           ngettext ("%u source file could not be read, so its text is not shown: “%s”.",
-                     "%u source files could not be read, so their text is not shown. The hottest "
-                     "is “%s”.",
-                     count),
-           count, heaviest);
+        _ ("Measure where the source is at the path that it was built from, and build without "
+           "-ffile-prefix-map. Only text files with a source file's extension are kept."),
+        ngettext ("%u source file could not be read, so its text is not shown: “%s”.",
+                  "%u source files could not be read, so their text is not shown. The hottest "
+                  "is “%s”.",
+                  count),
+        count, heaviest);
   else {
     g_autofree char *each = cal_format_quantity (CAL_UNIT_BYTES, CAL_MAX_SOURCE_SIZE);
     g_autofree char *all = cal_format_quantity (CAL_UNIT_BYTES, CAL_MAX_SOURCES_SIZE);
     g_autofree char *remedy = g_strdup_printf (
-        _("Open the file in an editor. A run keeps files of up to %s, and %s in all."), each, all);
+        _ ("Open the file in an editor. A run keeps files of up to %s, and %s in all."), each, all);
 
     cal_diagnostics_add (diagnostics, "large-source", CAL_SEVERITY_NOTE, remedy,
                          ngettext ("%u source file is too large to keep: “%s”.",

@@ -351,15 +351,16 @@ cal_key_name (const CalRun *run, CalKey key)
   case CAL_LEVEL_MODULE:
     return g_strdup (CAL_AT (run->modules, CalModule, id)->name);
   case CAL_LEVEL_FILE:
-    return g_strdup (id == CAL_NONE ? _("No source file") : cal_names_file (run->names, id));
+    return g_strdup (id == CAL_NONE ? _ ("No source file") : cal_names_file (run->names, id));
   case CAL_LEVEL_FUNCTION:
     return g_strdup (cal_names_function (run->names, id)->name);
   case CAL_LEVEL_LINE: {
     const CalLocation *location = cal_names_location (run->names, id);
 
     return location->file == CAL_NONE
-        ? g_strdup (_("No source line"))
-        : g_strdup_printf ("%s:%u", cal_names_file (run->names, location->file), location->line);
+               ? g_strdup (_ ("No source line"))
+               : g_strdup_printf ("%s:%u", cal_names_file (run->names, location->file),
+                                  location->line);
   }
   case CAL_LEVEL_INSTRUCTION:
     return g_strdup_printf ("0x%" G_GINT64_MODIFIER "x",

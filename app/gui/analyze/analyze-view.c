@@ -23,14 +23,11 @@
 static const struct {
   const char *id, *title;
   const CalPaneType *type;
-} pages[]
-    = {
-        { "summary", N_("Summary"), &cal_summary_pane },
-          { "costs", N_("Functions"), &cal_costs_pane },
-            { "flame", N_("Flame Graph"), &cal_flame_pane },
-              { "tree", N_("Call Tree"), &cal_tree_pane },
-                { "graph", N_("Call Graph"), &cal_graph_pane },
-              };
+} pages[] = {
+  { "summary", N_ ("Summary"), &cal_summary_pane }, { "costs", N_ ("Functions"), &cal_costs_pane },
+  { "flame", N_ ("Flame Graph"), &cal_flame_pane }, { "tree", N_ ("Call Tree"), &cal_tree_pane },
+  { "graph", N_ ("Call Graph"), &cal_graph_pane },
+};
 
 struct _CalAnalyzeView {
   GtkBin parent;
@@ -221,11 +218,11 @@ add_panes (CalAnalyzeView *self)
   gtk_box_pack_start (self->content, GTK_WIDGET (self->toolbar), FALSE, FALSE, 0);
   for (guint i = 0; i < G_N_ELEMENTS (pages); i++)
     gtk_notebook_append_page (self->pages, cal_pane_new (pages[i].type, analysis),
-                              gtk_label_new (_(pages[i].title)));
+                              gtk_label_new (_ (pages[i].title)));
   self->source = CAL_PANE (cal_pane_new (&cal_source_pane, analysis));
-  gtk_stack_add_titled (self->details, GTK_WIDGET (self->source), "source", _("Source"));
+  gtk_stack_add_titled (self->details, GTK_WIDGET (self->source), "source", _ ("Source"));
   gtk_stack_add_titled (self->details, cal_pane_new (&cal_callers_pane, analysis), "callers",
-                        _("Calls"));
+                        _ ("Calls"));
   gtk_box_pack_start (self->timeline_box, cal_pane_new (&cal_timeline_pane, analysis), TRUE, TRUE,
                       0);
   g_settings_bind (settings, "show-details", self->side, "visible", flags);
@@ -259,7 +256,7 @@ load (GTask *task, gpointer source, gpointer data, GCancellable *cancel)
       = project ? cal_project_load_run (project, loading->run_id, cancel, &error) : NULL;
 
   if (run && run->metrics->len == 0)
-    cal_fail (&error, CAL_ERROR_FAILED, _("The run ended before anything was measured."));
+    cal_fail (&error, CAL_ERROR_FAILED, _ ("The run ended before anything was measured."));
   if (!run || error) {
     g_task_return_error (task, error);
     return;
@@ -281,8 +278,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer view)
   if (!g_task_propagate_boolean (G_TASK (result), &error)) {
     if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
       return;
-    cal_empty_state_set (self->failure, "dialog-error-symbolic",
-                         _("The Run Could Not Be Opened"), error->message);
+    cal_empty_state_set (self->failure, "dialog-error-symbolic", _ ("The Run Could Not Be Opened"),
+                         error->message);
     gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->failure));
     return;
   }
@@ -390,7 +387,7 @@ cal_analyze_view_init (CalAnalyzeView *self)
   gtk_widget_set_no_show_all (GTK_WIDGET (self->stack), TRUE);
   self->cancel = g_cancellable_new ();
   self->actions = cal_widget_add_actions (self, "analyze", NULL, 0, self);
-  cal_widget_set_accessible_description (self->subject, _("Selection"));
-  cal_set_accessible_name (GTK_WIDGET (self->pages), _("Panes"));
+  cal_widget_set_accessible_description (self->subject, _ ("Selection"));
+  cal_set_accessible_name (GTK_WIDGET (self->pages), _ ("Panes"));
   g_signal_connect (self->subject, "query-tooltip", G_CALLBACK (on_subject_tooltip), NULL);
 }

@@ -59,7 +59,7 @@ build_graph (CalPane *pane, GtkBuilder *builder)
 
   *self = (Graph){ CAL_OBJECT (builder, "graph"), CAL_OBJECT (builder, "stack"),
                    CAL_OBJECT (builder, "empty") };
-  cal_canvas_set_up (self->graph, _("Call graph"), cal_analyze_menu ("selection"));
+  cal_canvas_set_up (self->graph, _ ("Call graph"), cal_analyze_menu ("selection"));
   cal_pane_connect_key (pane, self->graph, "key-selected", cal_analysis_go_to);
   cal_pane_connect_key (pane, self->graph, "key-activated", cal_analysis_go_to);
 }
@@ -86,9 +86,9 @@ compute_tables (gpointer data)
   CalId function = job->base.place.function;
 
   job->callers
-      = cal_job_keep_table (job, retitle (cal_calls_callers (calls, function), _("Called by")));
+      = cal_job_keep_table (job, retitle (cal_calls_callers (calls, function), _ ("Called by")));
   job->callees
-      = cal_job_keep_table (job, retitle (cal_calls_callees (calls, function), _("Calls")));
+      = cal_job_keep_table (job, retitle (cal_calls_callees (calls, function), _ ("Calls")));
 }
 
 static void
@@ -99,12 +99,12 @@ show_tables (gpointer data, gpointer pane)
   CalTableStyle style = cal_pane_style (pane, "value function module");
 
   style.sort = "value";
-  style.empty_title = _("No Callers");
-  style.empty_hint = _("No sampled stack has a function above this one.");
+  style.empty_title = _ ("No Callers");
+  style.empty_hint = _ ("No sampled stack has a function above this one.");
   cal_table_view_show (self->callers, job->callers, &style);
-  style.empty_title = _("No Callees");
-  style.empty_hint = _("No sample was taken in a call from this function. Its source shows where "
-                       "the cost is.");
+  style.empty_title = _ ("No Callees");
+  style.empty_hint = _ ("No sample was taken in a call from this function. Its source shows where "
+                        "the cost is.");
   cal_table_view_show (self->callees, job->callees, &style);
 }
 
@@ -137,9 +137,9 @@ static void
 build_tables (CalPane *pane, GtkBuilder *builder)
 {
   *(Tables *)pane->own = (Tables){
-    table_of (pane, builder, "callers", _("Callers")),
-              table_of (pane, builder, "callees", _("Callees")),
-    };
+    table_of (pane, builder, "callers", _ ("Callers")),
+    table_of (pane, builder, "callees", _ ("Callees")),
+  };
 }
 
 const CalPaneType cal_callers_pane = { CAL_ANALYZE_RESOURCE ("callers.ui"), "callers",

@@ -74,8 +74,8 @@ show (gpointer data, gpointer owner)
   style.sort = "self";
   style.search = pane->analysis->search;
   if (job->base.place.trail_length > 0) {
-    style.empty_title = _("No Cost in Here");
-    style.empty_hint = _("Go back up the trail above, or remove a filter.");
+    style.empty_title = _ ("No Cost in Here");
+    style.empty_hint = _ ("Go back up the trail above, or remove a filter.");
   }
   cal_table_view_show (self->table, job->table, &style);
 }
@@ -122,7 +122,7 @@ show_scope (CalPane *pane)
   gtk_container_foreach (self->trail, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
   gtk_widget_set_visible (self->hint, place->trail_length == 0);
   if (place->trail_length > 0)
-    add_crumb (pane, _("All"), NULL, FALSE);
+    add_crumb (pane, _ ("All"), NULL, FALSE);
   for (guint i = 0; i < place->trail_length; i++) {
     g_autofree char *name = cal_key_name (pane->analysis->run, place->trail[i]);
     g_autofree char *text = CAL_KEY_LEVEL (place->trail[i]) == CAL_LEVEL_FUNCTION
@@ -164,11 +164,11 @@ build (CalPane *pane, GtkBuilder *builder)
 {
   Costs *self = pane->own;
 
-  self->table = cal_pane_table (pane, builder, "table", _("Costs"));
+  self->table = cal_pane_table (pane, builder, "table", _ ("Costs"));
   self->level = CAL_OBJECT (builder, "level");
   self->trail = CAL_OBJECT (builder, "trail");
   self->hint = CAL_OBJECT (builder, "hint");
-  cal_set_accessible_name (GTK_WIDGET (self->level), _("Level"));
+  cal_set_accessible_name (GTK_WIDGET (self->level), _ ("Level"));
   cal_pane_connect_key (pane, self->table, "key-activated", cal_analysis_drill_into);
   g_signal_connect (self->level, "changed", G_CALLBACK (on_level_chosen), pane->analysis);
 }

@@ -36,9 +36,9 @@ open_file (GtkWidget *widget, const char *path, gint64 line, GError **error)
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
     return cal_fail (
         error, CAL_ERROR_NOT_FOUND,
-        _("There is no file “%s” on this machine. What is shown is the copy kept with "
-                       "the run."),
-           path);
+        _ ("There is no file “%s” on this machine. What is shown is the copy kept with "
+           "the run."),
+        path);
   if (*command)
     return run_command (command, g_file_peek_path (file), line, error);
 
@@ -49,8 +49,9 @@ open_file (GtkWidget *widget, const char *path, gint64 line, GError **error)
 
   if (!editor)
     return cal_fail (error, CAL_ERROR_NOT_FOUND,
-                     _("The desktop has no text editor. Install one, or name one in the [Window] group of %s/%s/settings.ini:\neditor-command='code -g %%f:%%l'"),
-                        g_get_user_config_dir (), GETTEXT_PACKAGE);
+                     _ ("The desktop has no text editor. Install one, or name one in the [Window] "
+                        "group of %s/%s/settings.ini:\neditor-command='code -g %%f:%%l'"),
+                     g_get_user_config_dir (), GETTEXT_PACKAGE);
   return g_app_info_launch (editor, &(GList){ file }, G_APP_LAUNCH_CONTEXT (context), error);
 }
 
@@ -60,5 +61,5 @@ cal_open_in_editor (GtkWidget *widget, const char *path, gint64 line)
   g_autoptr (GError) error = NULL;
 
   if (!open_file (widget, path, line, &error))
-    cal_show_error (widget, _("The file could not be opened in an editor"), error->message);
+    cal_show_error (widget, _ ("The file could not be opened in an editor"), error->message);
 }

@@ -78,12 +78,12 @@ show_matches (gpointer data, gpointer pane)
   g_autofree char *matched = cal_format_quantity (job->base.metric->unit, job->matched);
   g_autofree char *share
       = cal_format_share (job->matched, cal_view_total (job->base.view, job->base.place.metric));
-  g_autofree char *text = g_strdup_printf (_("Matches: %s (%s)"), matched, share);
+  g_autofree char *text = g_strdup_printf (_ ("Matches: %s (%s)"), matched, share);
 
   cal_flame_graph_set_matches (self->graph, job->matches);
-  gtk_label_set_text (self->status, !job->matches ? _("Double-click a box to zoom")
-                  : job->matched ? text
-                                 : _("No matches"));
+  gtk_label_set_text (self->status, !job->matches  ? _ ("Double-click a box to zoom")
+                                    : job->matched ? text
+                                                   : _ ("No matches"));
   gtk_widget_set_opacity (GTK_WIDGET (self->status), job->matches ? 1 : 0.6);
 }
 
@@ -138,7 +138,7 @@ build (CalPane *pane, GtkBuilder *builder)
     CAL_OBJECT (builder, "status"),     CAL_OBJECT (builder, "legend"),
     CAL_OBJECT (builder, "reset_zoom"),
   };
-  cal_canvas_set_up (self->graph, _("Flame graph"), cal_analyze_menu ("selection"));
+  cal_canvas_set_up (self->graph, _ ("Flame graph"), cal_analyze_menu ("selection"));
   cal_pane_connect_key (pane, self->graph, "key-selected", cal_analysis_select);
   gtk_widget_insert_action_group (CAL_OBJECT (builder, "bar"), "flame",
                                   cal_flame_graph_actions (self->graph));

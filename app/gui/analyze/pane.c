@@ -155,16 +155,16 @@ cal_pane_table (CalPane *self, GtkBuilder *builder, const char *id, const char *
 const char *
 cal_pane_empty_title (CalPane *self)
 {
-  return self->analysis->filter->len ? _("Nothing Passes the Filter") : _("No Samples");
+  return self->analysis->filter->len ? _ ("Nothing Passes the Filter") : _ ("No Samples");
 }
 
 const char *
 cal_pane_empty_hint (CalPane *self)
 {
   return self->analysis->filter->len
-      ? _("Remove one of the filters above, or go back.")
-      : _("The program ended before a sample was taken. Give it more work, or shorten the "
-                 "sampling period.");
+             ? _ ("Remove one of the filters above, or go back.")
+             : _ ("The program ended before a sample was taken. Give it more work, or shorten the "
+                  "sampling period.");
 }
 
 CalTableStyle

@@ -209,12 +209,11 @@ show_notes (CalPane *pane, const Job *job)
     cal_empty_state_set (self->empty, NULL, cal_pane_empty_title (pane),
                          cal_pane_empty_hint (pane));
   else if (job->function < CAL_N_PLACEHOLDERS)
-    cal_empty_state_set (self->empty, NULL,
-                         _("Not a Function"),
-                            _("This row stands for time or stacks that could not be placed in any "
-                           "code. Select a function to see its source."));
+    cal_empty_state_set (self->empty, NULL, _ ("Not a Function"),
+                         _ ("This row stands for time or stacks that could not be placed in any "
+                            "code. Select a function to see its source."));
   else
-    cal_empty_state_set (self->empty, NULL, _("No Source or Machine Code"), note);
+    cal_empty_state_set (self->empty, NULL, _ ("No Source or Machine Code"), note);
 }
 
 static void
@@ -367,9 +366,9 @@ build (CalPane *pane, GtkBuilder *builder)
     .file_name = CAL_OBJECT (builder, "file_name"),
     .files = CAL_OBJECT (builder, "files"),
   };
-  cal_code_view_set_up (self->source.view, _("Source"), cal_analyze_menu ("source"));
-  cal_code_view_set_up (self->code.view, _("Disassembly"), cal_analyze_menu ("source"));
-  cal_set_accessible_name (GTK_WIDGET (self->files), _("Source file"));
+  cal_code_view_set_up (self->source.view, _ ("Source"), cal_analyze_menu ("source"));
+  cal_code_view_set_up (self->code.view, _ ("Disassembly"), cal_analyze_menu ("source"));
+  cal_set_accessible_name (GTK_WIDGET (self->files), _ ("Source file"));
   g_signal_connect_swapped (self->source.view, "row-chosen", G_CALLBACK (on_line_chosen), pane);
   g_signal_connect_swapped (self->code.view, "row-chosen", G_CALLBACK (on_instruction_chosen),
                             pane);

@@ -63,7 +63,7 @@ static CalTable *
 name_callers (CalTable *paths)
 {
   guint callers = cal_table_add_column (
-      paths, (CalColumn){ "path", _("Called from"), .audience = CAL_AUDIENCE_PEOPLE });
+      paths, (CalColumn){ "path", _ ("Called from"), .audience = CAL_AUDIENCE_PEOPLE });
 
   for (guint row = 0; row < paths->n_rows; row++)
     if (paths->parents[row] == CAL_NONE)
@@ -219,9 +219,9 @@ build (CalPane *pane, GtkBuilder *builder)
 {
   Summary *self = pane->own;
 
-  self->functions = cal_pane_table (pane, builder, "functions", _("Top functions"));
-  self->paths = cal_pane_table (pane, builder, "paths", _("Hot paths"));
-  self->processes = cal_pane_table (pane, builder, "processes", _("Processes"));
+  self->functions = cal_pane_table (pane, builder, "functions", _ ("Top functions"));
+  self->paths = cal_pane_table (pane, builder, "paths", _ ("Hot paths"));
+  self->processes = cal_pane_table (pane, builder, "processes", _ ("Processes"));
   cal_table_view_fit_rows (self->functions);
   cal_table_view_fit_rows (self->paths);
   cal_table_view_fit_rows (self->processes);

@@ -40,7 +40,7 @@ build (CalPane *pane, GtkBuilder *builder)
   CalTimelineView *timeline = CAL_OBJECT (builder, "timeline");
 
   ((Timeline *)pane->own)->timeline = timeline;
-  cal_canvas_set_up (timeline, _("Timeline"), cal_analyze_menu ("task"));
+  cal_canvas_set_up (timeline, _ ("Timeline"), cal_analyze_menu ("task"));
   cal_pane_connect_key (pane, timeline, "key-selected", cal_analysis_select);
   cal_pane_connect_key (pane, timeline, "key-activated", toggle_thread);
   g_signal_connect_swapped (timeline, "range-selected", G_CALLBACK (filter_by_time),

@@ -37,7 +37,7 @@ static GtkWidget *
 chip_new (const CalTerm *term, const CalRun *run)
 {
   g_autofree char *text = cal_term_describe (term, run);
-  g_autofree char *name = g_strdup_printf (_("Remove filter: %s"), text);
+  g_autofree char *name = g_strdup_printf (_ ("Remove filter: %s"), text);
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 4);
   GtkWidget *chip = g_object_new (GTK_TYPE_BUTTON, "child", box, "tooltip-text", name,
                                   "focus-on-click", FALSE, NULL);
@@ -79,7 +79,7 @@ show_total (CalToolbar *self)
   g_autofree char *part = cal_format_quantity (unit, total);
   g_autofree char *whole = cal_format_quantity (unit, unfiltered);
   g_autofree char *share = cal_format_share (total, unfiltered);
-  g_autofree char *text = g_strdup_printf (_("%s of %s (%s)"), part, whole, share);
+  g_autofree char *text = g_strdup_printf (_ ("%s of %s (%s)"), part, whole, share);
   gint64 count = cal_view_n_samples (view, metric);
   g_autofree char *samples = cal_format_quantity (CAL_UNIT_COUNT, count);
   g_autofree char *tooltip = g_strdup_printf (ngettext ("%s sample", "%s samples", count), samples);
@@ -154,7 +154,7 @@ cal_toolbar_new (CalAnalysis *analysis)
   for (CalId id = 0; id < metrics->len; id++) {
     const CalMetric *metric = CAL_AT (metrics, CalMetric, id);
     g_autofree char *title
-        = g_strdup_printf ("%s (%s)", metric->name, _(cal_metric_source_names[metric->source]));
+        = g_strdup_printf ("%s (%s)", metric->name, _ (cal_metric_source_names[metric->source]));
 
     gtk_combo_box_text_append_text (self->metric, title);
   }
@@ -203,8 +203,8 @@ cal_toolbar_init (CalToolbar *self)
   gtk_widget_show_all (GTK_WIDGET (self));
   gtk_widget_set_no_show_all (GTK_WIDGET (self), TRUE);
   gtk_menu_button_set_menu_model (self->menu, cal_analyze_menu ("view"));
-  cal_set_accessible_name (GTK_WIDGET (self->metric), _("Metric"));
-  cal_set_accessible_name (GTK_WIDGET (self->search), _("Search"));
-  cal_widget_set_accessible_description (self->total, _("Total"));
+  cal_set_accessible_name (GTK_WIDGET (self->metric), _ ("Metric"));
+  cal_set_accessible_name (GTK_WIDGET (self->search), _ ("Search"));
+  cal_widget_set_accessible_description (self->total, _ ("Total"));
   cal_name_icon_buttons (GTK_WIDGET (self));
 }

@@ -101,7 +101,7 @@ build (CalPane *pane, GtkBuilder *builder)
 {
   Tree *self = pane->own;
 
-  self->table = cal_pane_table (pane, builder, "table", _("Call tree"));
+  self->table = cal_pane_table (pane, builder, "table", _ ("Call tree"));
   self->bottom_up = CAL_OBJECT (builder, "bottom_up");
   self->fold = CAL_OBJECT (builder, "fold");
   g_signal_connect (self->table, "children-wanted", G_CALLBACK (on_children_wanted), pane);

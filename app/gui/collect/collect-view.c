@@ -23,8 +23,8 @@ static void
 show_command_line (CalCollectView *self)
 {
   gboolean complete = cal_form_is_complete (self->form) && self->project;
-  const char *hint = cal_form_error (self->form, NULL) ? _("Mend the marked field to start.")
-                                                       : _("Enter a program to start.");
+  const char *hint = cal_form_error (self->form, NULL) ? _ ("Mend the marked field to start.")
+                                                       : _ ("Enter a program to start.");
   g_auto (GStrv) argv
       = complete ? cal_form_command (self->form, "caliper", self->project, 0) : NULL;
   g_autofree char *command = complete ? cal_format_command ((const char *const *)argv) : NULL;

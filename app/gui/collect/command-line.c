@@ -56,7 +56,7 @@ cal_command_words (const char *text, GError **error)
     return words;
   if (cause->code == G_SHELL_ERROR_EMPTY_STRING)
     return g_new0 (char *, 1);
-  cal_fail (error, CAL_ERROR_USAGE, _("A quotation is not closed, or a backslash comes last"));
+  cal_fail (error, CAL_ERROR_USAGE, _ ("A quotation is not closed, or a backslash comes last"));
   return NULL;
 }
 

@@ -123,8 +123,8 @@ choose_path (GtkWidget *button, const Field *field)
   g_autofree char *start = g_canonicalize_filename (directory, NULL);
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new (
       title, GTK_WINDOW (gtk_widget_get_toplevel (button)),
-      folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN,
-      _("_Select"), NULL);
+      folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN, _ ("_Select"),
+      NULL);
 
   gtk_file_chooser_set_current_folder (GTK_FILE_CHOOSER (chooser), start);
   cal_choose_path (chooser, path_chosen, field->input);
@@ -133,7 +133,7 @@ choose_path (GtkWidget *button, const Field *field)
 static void
 add_chooser (Field *field, const char *title)
 {
-  g_autofree char *name = g_strdup_printf (_("Choose %s"), title);
+  g_autofree char *name = g_strdup_printf (_ ("Choose %s"), title);
   GtkWidget *button = cal_flat_button_new ("document-open-symbolic", name);
 
   g_object_set (button, "relief", GTK_RELIEF_NORMAL, "valign", GTK_ALIGN_FILL, NULL);
@@ -159,7 +159,7 @@ new_choice (CalForm *form, const CalOption *option)
 {
   GtkComboBoxText *choice = GTK_COMBO_BOX_TEXT (gtk_combo_box_text_new ());
 
-  gtk_combo_box_text_append (choice, "", _("Default"));
+  gtk_combo_box_text_append (choice, "", _ ("Default"));
   for (guint i = 0; option->choices[i]; i++)
     gtk_combo_box_text_append (choice, option->choices[i], option->choices[i]);
   cal_form_bind (form, option->name, GTK_WIDGET (choice));
@@ -175,13 +175,13 @@ placeholder_of (const CalOption *option)
     return cal_display_path (here);
   if (option->type == CAL_VALUE_LIST)
     return g_strdup_printf ("%s …", option->value_name);
-  return g_strdup (_("Optional"));
+  return g_strdup (_ ("Optional"));
 }
 
 static void
 add_option (GtkGrid *grid, CalForm *form, const CalOption *option)
 {
-  const char *title = _(option->label), *help = _(option->help);
+  const char *title = _ (option->label), *help = _ (option->help);
   g_autofree char *placeholder = placeholder_of (option);
   Field *field;
 
@@ -211,17 +211,16 @@ void
 cal_add_target_fields (GtkGrid *grid, CalForm *form)
 {
   int row = next_row (grid);
-  Field *program
-      = add_field (grid, form, CAL_FIELD_PROGRAM,
-                   new_entry (form, CAL_FIELD_PROGRAM, _("Required")),
-                              _("Program"), _("A path, or a name to look for on PATH"));
+  Field *program = add_field (grid, form, CAL_FIELD_PROGRAM,
+                              new_entry (form, CAL_FIELD_PROGRAM, _ ("Required")), _ ("Program"),
+                              _ ("A path, or a name to look for on PATH"));
   g_autofree char *marked
-      = g_markup_printf_escaped ("%s <span foreground='#e01b24'>*</span>", _("Program"));
+      = g_markup_printf_escaped ("%s <span foreground='#e01b24'>*</span>", _ ("Program"));
 
   gtk_label_set_markup (GTK_LABEL (gtk_grid_get_child_at (grid, 0, row)), marked);
-  add_chooser (program, _("Program"));
+  add_chooser (program, _ ("Program"));
   add_field (grid, form, CAL_FIELD_ARGUMENTS, new_entry (form, CAL_FIELD_ARGUMENTS, NULL),
-             _("Arguments"), _("As in a shell: quotes, patterns, < and > all work"));
+             _ ("Arguments"), _ ("As in a shell: quotes, patterns, < and > all work"));
   add_options (grid, form, CAL_GROUP_TARGET);
   add_options (grid, form, CAL_GROUP_RESULT);
 }
@@ -230,7 +229,7 @@ void
 cal_add_measurement_fields (GtkGrid *grid, CalForm *form)
 {
   add_field (grid, form, CAL_FIELD_MEASUREMENT, cal_form_measurement_chooser (form),
-             _("Measurement"), NULL);
+             _ ("Measurement"), NULL);
   add_options (grid, form, CAL_GROUP_MEASURE);
 }
 

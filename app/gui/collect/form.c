@@ -203,7 +203,7 @@ cal_form_measurement_chooser (CalForm *self)
 
     gtk_combo_box_text_append (GTK_COMBO_BOX_TEXT (chooser), measurement->name, measurement->title);
   }
-  cal_set_accessible_name (chooser, _("Measurement"));
+  cal_set_accessible_name (chooser, _ ("Measurement"));
   cal_form_bind (self, CAL_FIELD_MEASUREMENT, chooser);
   gtk_widget_show (chooser);
   return chooser;

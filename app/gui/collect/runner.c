@@ -92,8 +92,8 @@ line_read (GObject *lines, GAsyncResult *result, gpointer self)
     return;
   if (!line)
     fail (self,
-          _("The collector ended before the run did. The project has what it had stored, and "
-                  "the Console has its last words."));
+          _ ("The collector ended before the run did. The project has what it had stored, and "
+             "the Console has its last words."));
   else if (cal_message_parse (line, &message, &error))
     receive (self, &message);
   else
@@ -196,9 +196,10 @@ show_status (GtkLabel *label, CalRunner *self)
   g_autofree char *progress = describe_progress (&self->progress);
   const char *texts[] = {
     [CAL_RUNNER_IDLE] = "",
-    [CAL_RUNNER_STARTING] = _("Starting…"), [CAL_RUNNER_MEASURING] = progress,
-                               [CAL_RUNNER_FINISHING] = _("Storing the run…"),
-                               };
+    [CAL_RUNNER_STARTING] = _ ("Starting…"),
+    [CAL_RUNNER_MEASURING] = progress,
+    [CAL_RUNNER_FINISHING] = _ ("Storing the run…"),
+  };
 
   gtk_label_set_text (label, texts[self->state]);
 }

@@ -67,7 +67,7 @@ show_title (GtkLabel *label, const Job *job, CalSide side)
   g_autofree char *file = code ? g_path_get_basename (code->path) : NULL;
   g_autofree char *markup = g_markup_printf_escaped (
       "<b>%s</b>   %s   <span alpha='60%%'>%s  ·  %s</span>",
-      side == CAL_SIDE_BASE ? _("Before") : _("After"), name, file ? file : "", runs);
+      side == CAL_SIDE_BASE ? _ ("Before") : _ ("After"), name, file ? file : "", runs);
 
   gtk_label_set_markup (label, markup);
   gtk_widget_set_tooltip_text (GTK_WIDGET (label), code ? code->path : NULL);
@@ -92,12 +92,11 @@ show_side (const CalSourceSide *widgets, const Job *job, CalSide side)
     g_autofree char *why
         = job->pair < CAL_N_PLACEHOLDERS ? NULL : cal_source_caveat (run->names, CAL_NONE);
 
-    cal_empty_state_set (widgets->empty, NULL, _("No Source"), why);
+    cal_empty_state_set (widgets->empty, NULL, _ ("No Source"), why);
   } else {
     cal_empty_state_set (
-        widgets->empty, NULL,
-        _("Not on This Side"),
-           _("No sample of these runs was in this function. It may not exist in that build."));
+        widgets->empty, NULL, _ ("Not on This Side"),
+        _ ("No sample of these runs was in this function. It may not exist in that build."));
   }
 }
 
@@ -136,10 +135,9 @@ cal_compare_source_set_up (CalCompareView *self)
       CAL_EMPTY_STATE (gtk_builder_get_object (builder, "empty")),
     };
     cal_code_view_set_up (widgets->code,
-                          side == CAL_SIDE_BASE ? _("Source before") : _("Source after"), NULL);
-    cal_empty_state_set (widgets->empty, NULL,
-                         _("No Function Selected"),
-                            _("Select one to see its source on both sides."));
+                          side == CAL_SIDE_BASE ? _ ("Source before") : _ ("Source after"), NULL);
+    cal_empty_state_set (widgets->empty, NULL, _ ("No Function Selected"),
+                         _ ("Select one to see its source on both sides."));
     gtk_box_pack_start (self->sources, GTK_WIDGET (gtk_builder_get_object (builder, "side")), TRUE,
                         TRUE, 0);
   }

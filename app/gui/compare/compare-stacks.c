@@ -102,7 +102,7 @@ show_tree (gpointer job, gpointer self)
   cal_table_view_show (
       CAL_COMPARE_VIEW (self)->tree, ((Job *)job)->tree,
       &(CalTableStyle){ "base total change percent function module", .only_metric = TRUE,
-                        .search = cal_compare_search_text (self), .empty_title = _("No Stacks") });
+                        .search = cal_compare_search_text (self), .empty_title = _ ("No Stacks") });
 }
 
 static void
@@ -178,8 +178,8 @@ show_legend (GtkLabel *legend)
 void
 cal_compare_stacks_set_up (CalCompareView *self)
 {
-  cal_canvas_set_up (self->flame, _("Differential flame graph"), NULL);
-  cal_table_view_set_up (self->tree, _("Differential call tree"), NULL);
+  cal_canvas_set_up (self->flame, _ ("Differential flame graph"), NULL);
+  cal_table_view_set_up (self->tree, _ ("Differential call tree"), NULL);
   gtk_widget_insert_action_group (self->flame_page, "flame", cal_flame_graph_actions (self->flame));
   g_signal_connect_swapped (self->flame, "key-selected", G_CALLBACK (cal_compare_select), self);
   g_signal_connect_swapped (self->tree, "key-selected", G_CALLBACK (cal_compare_select), self);

@@ -134,8 +134,8 @@ static void
 offer_metrics (CalCompareView *self)
 {
   const CalMetric *metric = self->comparison->diff->metric;
-  g_autofree char *help = g_strdup_printf (_("The metric to compare; its source is: %s"),
-                                              _(cal_metric_source_names[metric->source]));
+  g_autofree char *help = g_strdup_printf (_ ("The metric to compare; its source is: %s"),
+                                           _ (cal_metric_source_names[metric->source]));
 
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->metric), help);
   if (gtk_combo_box_get_active_id (GTK_COMBO_BOX (self->metric)))
@@ -154,7 +154,7 @@ show (gpointer data, gpointer owner)
 
   if (job->error) {
     cal_empty_state_set (self->failure, "dialog-warning-symbolic",
-                         _("These Runs Cannot Be Compared"), job->error->message);
+                         _ ("These Runs Cannot Be Compared"), job->error->message);
     gtk_stack_set_visible_child_name (self->stack, "failure");
     return;
   }
@@ -163,11 +163,10 @@ show (gpointer data, gpointer owner)
   CalComparison *comparison = self->comparison = cal_comparison_ref (job->comparison);
   show_verdict (self, comparison->diff);
   offer_metrics (self);
-  cal_table_view_show (
-      self->functions, comparison->functions,
-      &(CalTableStyle){ .search = cal_compare_search_text (self),
-                        .empty_title = _("No Functions"),
-                                          .empty_hint = _("Neither side has a cost here.") });
+  cal_table_view_show (self->functions, comparison->functions,
+                       &(CalTableStyle){ .search = cal_compare_search_text (self),
+                                         .empty_title = _ ("No Functions"),
+                                         .empty_hint = _ ("Neither side has a cost here.") });
   cal_table_view_show (self->totals, comparison->totals, &(CalTableStyle){ .wide = "verdict" });
   cal_table_view_show (self->conditions, comparison->conditions,
                        &(CalTableStyle){ "condition base new", .wide = "base new" });
@@ -304,16 +303,16 @@ cal_compare_view_init (CalCompareView *self)
     self->workers[i] = cal_worker_new (self);
   cal_widget_add_actions (self, "compare", actions, G_N_ELEMENTS (actions), self);
 
-  cal_table_view_set_up (self->functions, _("Functions before and after"), NULL);
-  cal_table_view_set_up (self->totals, _("Totals"), NULL);
-  cal_table_view_set_up (self->conditions, _("Conditions"), NULL);
+  cal_table_view_set_up (self->functions, _ ("Functions before and after"), NULL);
+  cal_table_view_set_up (self->totals, _ ("Totals"), NULL);
+  cal_table_view_set_up (self->conditions, _ ("Conditions"), NULL);
   cal_table_view_fit_rows (self->totals);
   cal_compare_stacks_set_up (self);
   cal_compare_source_set_up (self);
   cal_name_icon_buttons (GTK_WIDGET (self));
-  cal_set_accessible_name (GTK_WIDGET (self->pages), _("Comparison panes"));
-  cal_set_accessible_name (GTK_WIDGET (self->search), _("Search the comparison"));
-  cal_set_accessible_name (GTK_WIDGET (self->metric), _("Compared metric"));
+  cal_set_accessible_name (GTK_WIDGET (self->pages), _ ("Comparison panes"));
+  cal_set_accessible_name (GTK_WIDGET (self->search), _ ("Search the comparison"));
+  cal_set_accessible_name (GTK_WIDGET (self->metric), _ ("Compared metric"));
 
   g_signal_connect_swapped (self->functions, "key-selected", G_CALLBACK (cal_compare_select), self);
   g_signal_connect_swapped (self->shares, "toggled", G_CALLBACK (on_option_changed), self);

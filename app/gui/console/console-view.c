@@ -61,15 +61,14 @@ cal_console_view_new (void)
 static void
 cal_console_view_init (CalConsoleView *self)
 {
-  GtkWidget *empty = cal_empty_state_new (
-      "utilities-terminal-symbolic",
-      _("Nothing Has Run Yet"),
-         _("Start a run. The program prints here, and reads what you type."));
+  GtkWidget *empty
+      = cal_empty_state_new ("utilities-terminal-symbolic", _ ("Nothing Has Run Yet"),
+                             _ ("Start a run. The program prints here, and reads what you type."));
 
   self->terminals
       = g_object_new (GTK_TYPE_NOTEBOOK, "visible", TRUE, "show-border", FALSE, "tab-pos",
                       GTK_POS_LEFT, "scrollable", TRUE, "can-focus", FALSE, NULL);
-  cal_set_accessible_name (GTK_WIDGET (self->terminals), _("Terminals"));
+  cal_set_accessible_name (GTK_WIDGET (self->terminals), _ ("Terminals"));
   gtk_container_add (GTK_CONTAINER (self), empty);
   gtk_container_add (GTK_CONTAINER (self), GTK_WIDGET (self->terminals));
 }

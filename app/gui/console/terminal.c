@@ -28,8 +28,8 @@ static void
 child_exited (CalTerminal *self, int status)
 {
   g_autofree char *text
-      = WIFEXITED (status) ? g_strdup_printf (_("[Ended with status %d]"), WEXITSTATUS (status))
-                           : g_strdup_printf (_("[Ended: %s]"), g_strsignal (WTERMSIG (status)));
+      = WIFEXITED (status) ? g_strdup_printf (_ ("[Ended with status %d]"), WEXITSTATUS (status))
+                           : g_strdup_printf (_ ("[Ended: %s]"), g_strsignal (WTERMSIG (status)));
   glong column;
 
   self->live = FALSE;

@@ -21,15 +21,13 @@ typedef struct {
   const char *icon, *style, *name;
 } Mark;
 
-static const Mark fine = { "object-select-symbolic", "fine", N_("Fine") };
-static const Mark absent = { "action-unavailable-symbolic", "caution", N_("Not available") };
+static const Mark fine = { "object-select-symbolic", "fine", N_ ("Fine") };
+static const Mark absent = { "action-unavailable-symbolic", "caution", N_ ("Not available") };
 static const Mark severities[] = {
-  [CAL_SEVERITY_NOTE] = { "dialog-information-symbolic", GTK_STYLE_CLASS_DIM_LABEL, N_("Note") },
-                          [CAL_SEVERITY_WARNING]
-                          = { "dialog-warning-symbolic", "caution", N_("Warning") },
-                              [CAL_SEVERITY_ERROR]
-                              = { "dialog-error-symbolic", "problem", N_("Error") },
-                              };
+  [CAL_SEVERITY_NOTE] = { "dialog-information-symbolic", GTK_STYLE_CLASS_DIM_LABEL, N_ ("Note") },
+  [CAL_SEVERITY_WARNING] = { "dialog-warning-symbolic", "caution", N_ ("Warning") },
+  [CAL_SEVERITY_ERROR] = { "dialog-error-symbolic", "problem", N_ ("Error") },
+};
 
 static void
 add_text (GtkWidget *box, const char *text, const char *style)
@@ -52,10 +50,10 @@ add_note (GtkWidget *list, const Mark *mark, const char *message, const char *de
   GtkWidget *texts = gtk_box_new (GTK_ORIENTATION_VERTICAL, 2);
   GtkWidget *icon = g_object_new (GTK_TYPE_IMAGE, "icon-name", mark->icon, "valign",
                                   GTK_ALIGN_START, "margin-top", 2, NULL);
-  g_autofree char *advice = remedy && *remedy ? g_strdup_printf (_("Remedy: %s"), remedy) : NULL;
+  g_autofree char *advice = remedy && *remedy ? g_strdup_printf (_ ("Remedy: %s"), remedy) : NULL;
 
   cal_widget_add_class (icon, mark->style);
-  cal_set_accessible_name (icon, _(mark->name));
+  cal_set_accessible_name (icon, _ (mark->name));
   add_text (texts, message, NULL);
   add_text (texts, detail, GTK_STYLE_CLASS_DIM_LABEL);
   add_text (texts, advice, GTK_STYLE_CLASS_DIM_LABEL);
@@ -86,11 +84,11 @@ show_run (CalDiagnosticsView *self)
 
   self->run_is_shown = TRUE;
   gtk_container_foreach (GTK_CONTAINER (self->run_notes), remove_note, NULL);
-  gtk_label_set_text (GTK_LABEL (self->run_heading), title ? title : _("No Run Is Open"));
+  gtk_label_set_text (GTK_LABEL (self->run_heading), title ? title : _ ("No Run Is Open"));
   if (!self->run) {
     add_text (self->run_notes,
-              _("Open a run to see its lost samples, cut stacks and missing symbols."),
-                 GTK_STYLE_CLASS_DIM_LABEL);
+              _ ("Open a run to see its lost samples, cut stacks and missing symbols."),
+              GTK_STYLE_CLASS_DIM_LABEL);
     return;
   }
 
@@ -131,8 +129,8 @@ machine_probed (GObject *view, GAsyncResult *result, gpointer unused)
   g_autoptr (CalTable) table = g_task_propagate_pointer (G_TASK (result), NULL);
 
   for (guint row = 0; table && row < table->n_rows; row++) {
-    g_autofree char *message = g_strdup_printf (_("%s: %s"), cell (table, row, "capability")->text,
-                                                   cell (table, row, "state")->text);
+    g_autofree char *message = g_strdup_printf (_ ("%s: %s"), cell (table, row, "capability")->text,
+                                                cell (table, row, "state")->text);
 
     add_note (CAL_DIAGNOSTICS_VIEW (view)->machine_notes,
               cell (table, row, "available")->number ? &fine : &absent, message,

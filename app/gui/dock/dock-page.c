@@ -23,7 +23,7 @@ cal_dock_page_init (CalDockPage *self)
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 4);
 
   self->label = gtk_label_new (NULL);
-  self->close_button = cal_flat_button_new ("window-close-symbolic", _("Close"));
+  self->close_button = cal_flat_button_new ("window-close-symbolic", _ ("Close"));
   gtk_widget_set_can_focus (self->close_button, FALSE);
   gtk_box_pack_start (GTK_BOX (box), self->label, TRUE, TRUE, 0);
   gtk_container_add (GTK_CONTAINER (box), self->close_button);

@@ -324,18 +324,18 @@ cal_dock_init (CalDock *self)
 {
   GtkWidget *whole = g_object_new (GTK_TYPE_OVERLAY, "visible", TRUE, NULL);
 
-  self->nothing_open = cal_empty_state_new ("view-paged-symbolic",
-                                            _("No View Is Open Here"),
-                                               _("Open a run from Projects, drag a tab here, or choose one under Views in the main menu."));
-  gtk_container_add (GTK_CONTAINER (whole), init_area (self, CAL_AREA_CENTRE, _("Centre area")));
+  self->nothing_open = cal_empty_state_new (
+      "view-paged-symbolic", _ ("No View Is Open Here"),
+      _ ("Open a run from Projects, drag a tab here, or choose one under Views in the main menu."));
+  gtk_container_add (GTK_CONTAINER (whole), init_area (self, CAL_AREA_CENTRE, _ ("Centre area")));
   gtk_overlay_add_overlay (GTK_OVERLAY (whole), self->nothing_open);
 
-  whole = add_side (self, CAL_AREA_BOTTOM, _("Bottom area"), GTK_POS_BOTTOM, whole);
-  whole = add_side (self, CAL_AREA_RIGHT, _("Right area"), GTK_POS_RIGHT, whole);
-  whole = add_side (self, CAL_AREA_LEFT, _("Left area"), GTK_POS_LEFT, whole);
+  whole = add_side (self, CAL_AREA_BOTTOM, _ ("Bottom area"), GTK_POS_BOTTOM, whole);
+  whole = add_side (self, CAL_AREA_RIGHT, _ ("Right area"), GTK_POS_RIGHT, whole);
+  whole = add_side (self, CAL_AREA_LEFT, _ ("Left area"), GTK_POS_LEFT, whole);
   gtk_box_pack_start (GTK_BOX (self), whole, TRUE, TRUE, 0);
 
-  self->fold_button = cal_flat_button_new ("pan-down-symbolic", _("Fold or Unfold"));
+  self->fold_button = cal_flat_button_new ("pan-down-symbolic", _ ("Fold or Unfold"));
   gtk_actionable_set_action_name (GTK_ACTIONABLE (self->fold_button), "dock.bottom");
   gtk_notebook_set_action_widget (self->areas[CAL_AREA_BOTTOM].notebook, self->fold_button,
                                   GTK_PACK_END);

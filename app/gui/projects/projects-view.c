@@ -54,8 +54,8 @@ describe_start (const CalRunInfo *run)
   if (g_date_time_get_year (start) != g_date_time_get_year (now))
     return g_date_time_format (start, "%x");
   if (g_date_time_get_day_of_year (start) != g_date_time_get_day_of_year (now))
-    return g_date_time_format (start, _("%-d %b, %H:%M"));
-  return g_date_time_format (start, _("%H:%M"));
+    return g_date_time_format (start, _ ("%-d %b, %H:%M"));
+  return g_date_time_format (start, _ ("%H:%M"));
 }
 
 /* What is unusual about how a run ended, if anything is. */
@@ -63,11 +63,11 @@ static char *
 describe_status (const CalRunInfo *run)
 {
   if (run->status == CAL_RUN_RUNNING)
-    return g_strdup (_("running"));
+    return g_strdup (_ ("running"));
   if (run->status == CAL_RUN_INTERRUPTED)
-    return g_strdup (_("interrupted"));
+    return g_strdup (_ ("interrupted"));
   if (run->exit_signal != CAL_ABSENT)
-    return g_strdup_printf (_("signal %d"), (int)run->exit_signal);
+    return g_strdup_printf (_ ("signal %d"), (int)run->exit_signal);
   return run->exit_code > 0 ? cal_format_exit (run->exit_code, CAL_ABSENT) : g_strdup ("");
 }
 
@@ -180,10 +180,10 @@ project_changed (CalProjectsView *self)
 
   if (error)
     cal_empty_state_set (CAL_EMPTY_STATE (self->empty), "dialog-warning-symbolic",
-                         _("Cannot Read the Project"), error->message);
+                         _ ("Cannot Read the Project"), error->message);
   else
-    cal_empty_state_set (CAL_EMPTY_STATE (self->empty), "view-list-symbolic",
-                         _("No Runs Yet"), _("Type a command above and press Run."));
+    cal_empty_state_set (CAL_EMPTY_STATE (self->empty), "view-list-symbolic", _ ("No Runs Yet"),
+                         _ ("Type a command above and press Run."));
   if (runs) {
     update_rows (self, runs);
     show_selection (self);
@@ -288,8 +288,8 @@ cal_projects_view_init (CalProjectsView *self)
 
   gtk_widget_init_template (GTK_WIDGET (self));
   cal_widget_add_actions (self, "projects", entries, G_N_ELEMENTS (entries), self);
-  add_column (self, _("Run"), show_name, TRUE);
-  add_column (self, _("Wall Time"), show_outcome, FALSE);
+  add_column (self, _ ("Run"), show_name, TRUE);
+  add_column (self, _ ("Wall Time"), show_outcome, FALSE);
 }
 
 static void

@@ -76,16 +76,17 @@ add_filter (GtkFileChooserNative *chooser, const char *name, const char *pattern
 void
 cal_choose_project (GtkWindow *window, gboolean is_new, CalPathFunc chosen)
 {
-  GtkFileChooserNative *chooser = is_new ? gtk_file_chooser_native_new (
-      _("New Project"), window, GTK_FILE_CHOOSER_ACTION_SAVE, _("C_reate"), NULL)
-      : gtk_file_chooser_native_new (_("Open Project"), window, GTK_FILE_CHOOSER_ACTION_OPEN, NULL,
-                                        NULL);
+  GtkFileChooserNative *chooser
+      = is_new ? gtk_file_chooser_native_new (_ ("New Project"), window,
+                                              GTK_FILE_CHOOSER_ACTION_SAVE, _ ("C_reate"), NULL)
+               : gtk_file_chooser_native_new (_ ("Open Project"), window,
+                                              GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
   g_autofree char *here = g_get_current_dir ();
 
   gtk_file_chooser_set_current_folder (GTK_FILE_CHOOSER (chooser), here);
   if (is_new)
     gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), "profile.caliper");
-  add_filter (chooser, _("Projects"), "*.caliper");
-  add_filter (chooser, _("All Files"), "*");
+  add_filter (chooser, _ ("Projects"), "*.caliper");
+  add_filter (chooser, _ ("All Files"), "*");
   cal_choose_path (chooser, chosen, window);
 }

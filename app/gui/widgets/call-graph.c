@@ -87,7 +87,7 @@ describe_cost (CalCallGraph *self, guint node)
   g_autofree char *own = cal_format_quantity (map->unit, node_at (self, node)->self);
   g_autofree char *own_share = cal_format_share (node_at (self, node)->self, map->whole);
 
-  return g_strdup_printf (_("%s (%s), self %s (%s)"), total, total_share, own, own_share);
+  return g_strdup_printf (_ ("%s (%s), self %s (%s)"), total, total_share, own, own_share);
 }
 
 static void

@@ -54,7 +54,7 @@ cal_code_gutter_set_cursor (CalCodeGutter *self, guint row)
 char *
 cal_code_gutter_heading (const CalCodeText *code)
 {
-  const char *titles[] = { _("Self"), _("Total") };
+  const char *titles[] = { _ ("Self"), _ ("Total") };
   GString *heading = g_string_new (NULL);
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)

@@ -275,7 +275,7 @@ cal_code_text_describe (const CalCodeText *self, guint row)
 {
   const CalCodeRow *costs = cal_code_text_row (self, row);
   g_autofree char *label = cal_code_text_label (self, row);
-  g_autofree char *place = g_strdup_printf (self->path ? _("Line %s") : _("Address 0x%s"), label);
+  g_autofree char *place = g_strdup_printf (self->path ? _ ("Line %s") : _ ("Address 0x%s"), label);
 
   if (costs->total == CAL_ABSENT)
     return g_strdup (*label ? place : "");
@@ -285,6 +285,6 @@ cal_code_text_describe (const CalCodeText *self, guint row)
   g_autofree char *total = cal_format_quantity (self->unit, costs->total);
   g_autofree char *total_share = cal_format_share (costs->total, self->whole);
 
-  return g_strdup_printf (_("%s: self %s (%s), total %s (%s)"), place, own, own_share, total,
-                             total_share);
+  return g_strdup_printf (_ ("%s: self %s (%s), total %s (%s)"), place, own, own_share, total,
+                          total_share);
 }

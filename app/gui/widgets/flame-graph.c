@@ -282,9 +282,8 @@ query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip
     CalId module = cal_names_function (run->names, box->function)->module;
 
     g_string_append_c (detail, '\n');
-    g_string_append_printf (detail, box->inlined
-                            ? _("Inlined, in %s")
-                            : _("In %s"), CAL_AT (run->modules, CalModule, module)->name);
+    g_string_append_printf (detail, box->inlined ? _ ("Inlined, in %s") : _ ("In %s"),
+                            CAL_AT (run->modules, CalModule, module)->name);
   }
   area.y -= cal_canvas_scroll_offset (self);
   cal_tooltip_set_name (tooltip, box->name, detail->str);

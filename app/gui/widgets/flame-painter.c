@@ -118,7 +118,7 @@ cal_flame_painter_png (const CalFlamePainter *self, GError **error)
   };
 
   if (painter.height > CAIRO_LARGEST_SIDE) {
-    cal_fail (error, CAL_ERROR_FAILED, _("The stacks are too deep for a PNG file. Save as SVG."));
+    cal_fail (error, CAL_ERROR_FAILED, _ ("The stacks are too deep for a PNG file. Save as SVG."));
     return NULL;
   }
 

@@ -246,7 +246,7 @@ saved (GObject *widget, GAsyncResult *result, gpointer data)
   g_autoptr (GError) error = NULL;
 
   if (!g_task_propagate_boolean (G_TASK (result), &error))
-    cal_show_error (widget, _("The file could not be saved"), error->message);
+    cal_show_error (widget, _ ("The file could not be saved"), error->message);
 }
 
 static void
@@ -267,7 +267,7 @@ cal_save_as (gpointer widget, const char *suggested_name, CalExportFunc export, 
              GDestroyNotify free_data)
 {
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new (
-      _("Save As"), window_of (widget), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+      _ ("Save As"), window_of (widget), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
   GTask *task = g_task_new (widget, NULL, saved, NULL);
   Saving saving = { export, data, free_data, NULL };
 

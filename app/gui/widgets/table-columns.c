@@ -173,7 +173,7 @@ column_new (GtkTreeView *tree, const CalTable *table, guint index, gboolean name
       view_column, cell, is_share (column) ? fill_quantity : fill_text, (gpointer)style, NULL);
   if (column->metric)
     g_string_append_printf (help, "%s%s (%s)", help->len ? "\n" : "", column->metric->name,
-                            _(cal_metric_source_names[column->metric->source]));
+                            _ (cal_metric_source_names[column->metric->source]));
   if (help->len)
     gtk_widget_set_tooltip_text (gtk_tree_view_column_get_button (view_column), help->str);
   return view_column;

@@ -192,15 +192,13 @@ show_empty (CalTableView *self)
 
   if (table && table->n_rows > 0) {
     g_autofree char *hint = g_strdup_printf (
-        _("No row contains “%s”. Change the search, or clear it."), self->style.search);
+        _ ("No row contains “%s”. Change the search, or clear it."), self->style.search);
 
-    cal_empty_state_set (CAL_EMPTY_STATE (self->empty), NULL, _("No Matches"), hint);
+    cal_empty_state_set (CAL_EMPTY_STATE (self->empty), NULL, _ ("No Matches"), hint);
   } else {
     cal_empty_state_set (CAL_EMPTY_STATE (self->empty), NULL,
-                         self->style.empty_title
-                             ? self->style.empty_title
-                             : _("Nothing to Show"),
-                                  table && table->note ? table->note : self->style.empty_hint);
+                         self->style.empty_title ? self->style.empty_title : _ ("Nothing to Show"),
+                         table && table->note ? table->note : self->style.empty_hint);
   }
   gtk_stack_set_visible_child (self->stack, self->empty);
 }
@@ -441,9 +439,9 @@ on_query_tooltip (GtkTreeView *tree, int x, int y, gboolean by_keyboard, GtkTool
     return FALSE;
   cal_tooltip_set_name (tooltip, cal_table_cell (row.table, row.row, index)->text,
                         inlined != CAL_NONE
-                            && cal_table_cell (row.table, row.row, inlined)->number == 1
-                        ? _("Inlined")
-                        : NULL);
+                                && cal_table_cell (row.table, row.row, inlined)->number == 1
+                            ? _ ("Inlined")
+                            : NULL);
   gtk_tree_view_set_tooltip_cell (tree, tooltip, path, column, NULL);
   return TRUE;
 }

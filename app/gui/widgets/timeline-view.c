@@ -94,9 +94,9 @@ lane_title (CalTimelineView *self, const CalLane *lane)
 
   if (lane->thread == CAL_NONE)
     return g_strdup (cal_filter_has (filter, CAL_TERM_THREAD)
-                     || cal_filter_has (filter, CAL_TERM_PROCESS)
-                     ? _("Chosen threads")
-                     : _("All threads"));
+                             || cal_filter_has (filter, CAL_TERM_PROCESS)
+                         ? _ ("Chosen threads")
+                         : _ ("All threads"));
 
   const CalThread *thread = CAL_AT (cal_view_run (self->view)->threads, CalThread, lane->thread);
   return g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", thread->name, thread->tid);
@@ -112,7 +112,7 @@ describe (CalTimelineView *self)
       = self->cursor < n_lanes (self)
             ? lane_title (self, lane_at (self, self->cursor))
             : g_strdup_printf (ngettext ("%u thread", "%u threads", n_threads), n_threads);
-  g_autofree char *description = g_strdup_printf (_("%s, from %s to %s"), subject, start, end);
+  g_autofree char *description = g_strdup_printf (_ ("%s, from %s to %s"), subject, start, end);
 
   cal_widget_set_accessible_description (self, description);
 }
@@ -238,7 +238,7 @@ paint_ruler (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, int width,
       cal_draw_text (cr, layout, label, x + 4, 1, spacing);
   }
   cal_set_source (cr, cal_widget_text_colour (self, 0.6));
-  cal_draw_text (cr, layout, _("Drag to filter by time"), PADDING, 1, self->left - PADDING);
+  cal_draw_text (cr, layout, _ ("Drag to filter by time"), PADDING, 1, self->left - PADDING);
   cal_fill_rectangle (cr, cal_widget_text_colour (self, 0.12), 0, self->ruler_height - 1, width, 1);
 }
 
@@ -290,8 +290,8 @@ paint (CalCanvas *canvas, cairo_t *cr, int width, int height)
     pango_layout_set_alignment (layout, PANGO_ALIGN_CENTER);
     cal_draw_text (
         cr, layout,
-        _("No sample of this metric has a time. Choose another, or measure for longer."), 0,
-           (height - cal_canvas_line_height (self)) / 2.0, width);
+        _ ("No sample of this metric has a time. Choose another, or measure for longer."), 0,
+        (height - cal_canvas_line_height (self)) / 2.0, width);
     return;
   }
   paint_ruler (self, cr, layout, width, height);
@@ -555,10 +555,11 @@ query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip
   g_autofree char *title = lane_title (self, lane);
   g_autofree char *total = cal_format_quantity (metric->unit, lane->total);
   g_autofree char *moment = cal_format_moment (time_at (self, x), span (self) / self->plot_width);
-  g_autofree char *detail = x < self->left || by_keyboard
-      ? g_strdup_printf (_("%s %s in the whole run\nDouble-click a thread to filter by it"), total,
-                            metric->name)
-      : g_strdup_printf (_("At %s\nCtrl+scroll to zoom"), moment);
+  g_autofree char *detail
+      = x < self->left || by_keyboard
+            ? g_strdup_printf (_ ("%s %s in the whole run\nDouble-click a thread to filter by it"),
+                               total, metric->name)
+            : g_strdup_printf (_ ("At %s\nCtrl+scroll to zoom"), moment);
 
   cal_tooltip_set_name (tooltip, title, detail);
   return TRUE;

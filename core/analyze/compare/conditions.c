@@ -17,7 +17,7 @@ cal_diff_side_title (const CalDiff *diff, CalSide side)
 {
   const CalRunInfo *info = first_run (diff, side)->info;
   g_autofree char *name
-      = info->name ? g_strdup (info->name) : g_strdup_printf (_("run %ld"), (long)info->id);
+      = info->name ? g_strdup (info->name) : g_strdup_printf (_ ("run %ld"), (long)info->id);
   guint n_runs = diff->runs[side]->len;
 
   return n_runs == 1 ? g_steal_pointer (&name) : g_strdup_printf ("%s ×%u", name, n_runs);
@@ -52,7 +52,7 @@ describe_other_work (const GPtrArray *runs)
     work += info->other_work;
     wall += info->wall;
   }
-  return g_strdup_printf (_("%.1f CPUs"), work / wall);
+  return g_strdup_printf (_ ("%.1f CPUs"), work / wall);
 }
 
 enum {
@@ -88,27 +88,27 @@ add_side (CalTable *table, const CalDiff *diff, CalSide side)
       = { "name", "runs", "wall", "user", "system", "other_work", NULL };
   g_autoptr (CalTable) facts = cal_run_facts (first_run (diff, side));
 
-  set_condition (table, side, "runs", _("Runs"), cal_diff_side_title (diff, side));
+  set_condition (table, side, "runs", _ ("Runs"), cal_diff_side_title (diff, side));
   for (guint row = 0; row < facts->n_rows; row++)
     if (!g_strv_contains (results, cal_table_cell (facts, row, 0)->text))
       set_condition (table, side, cal_table_cell (facts, row, 0)->text,
                      cal_table_cell (facts, row, 1)->text,
                      g_strdup (cal_table_cell (facts, row, 2)->text));
-  set_condition (table, side, "build",
-                 _("Program built"), describe_build (first_run (diff, side)));
-  set_condition (table, side, "other_work",
-                 _("Other work"), describe_other_work (diff->runs[side]));
+  set_condition (table, side, "build", _ ("Program built"),
+                 describe_build (first_run (diff, side)));
+  set_condition (table, side, "other_work", _ ("Other work"),
+                 describe_other_work (diff->runs[side]));
 }
 
 CalTable *
 cal_diff_conditions (CalDiff *diff)
 {
-  CalTable *table = cal_table_new (NULL, "conditions", _("Conditions"));
+  CalTable *table = cal_table_new (NULL, "conditions", _ ("Conditions"));
 
   cal_table_add_column (table, (CalColumn){ "key", "", .audience = CAL_AUDIENCE_SCRIPTS });
-  cal_table_add_column (table, (CalColumn){ "condition", _("Condition") });
-  cal_table_add_column (table, (CalColumn){ "base", _("Before") });
-  cal_table_add_column (table, (CalColumn){ "new", _("After") });
+  cal_table_add_column (table, (CalColumn){ "condition", _ ("Condition") });
+  cal_table_add_column (table, (CalColumn){ "base", _ ("Before") });
+  cal_table_add_column (table, (CalColumn){ "new", _ ("After") });
   cal_table_add_column (
       table, (CalColumn){ "differs", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_SCRIPTS });
   cal_table_add_column (table, (CalColumn){ "differs", "", .audience = CAL_AUDIENCE_PEOPLE });
@@ -147,43 +147,43 @@ note_unlike_runs (const CalDiff *diff, GArray *notes)
     }
   if (other_machine)
     cal_diagnostics_add (notes, "mixed-machines", CAL_SEVERITY_WARNING,
-                         _("Measure both on one machine."),
-                            _("The runs were measured on different machines."));
+                         _ ("Measure both on one machine."),
+                         _ ("The runs were measured on different machines."));
   if (other_ending || interrupted)
-    cal_diagnostics_add (notes, "unlike-endings", CAL_SEVERITY_WARNING,
-                         _("Check that each run did the same work."), interrupted
-                            ? _("A run was interrupted, so it holds only a part of the work.")
-                            : _("The runs did not all end with the same status."));
+    cal_diagnostics_add (
+        notes, "unlike-endings", CAL_SEVERITY_WARNING, _ ("Check that each run did the same work."),
+        interrupted ? _ ("A run was interrupted, so it holds only a part of the work.")
+                    : _ ("The runs did not all end with the same status."));
   if (merged)
     cal_diagnostics_add (notes, "merged", CAL_SEVERITY_NOTE, NULL,
-                         _("A merge counts as one run: the mean of those in it."));
+                         _ ("A merge counts as one run: the mean of those in it."));
 }
 
 GArray *
 cal_diff_notes (const CalDiff *diff)
 {
   GArray *notes = cal_diagnostics_new ();
-  const char *use_pairs = _("Measure both in pairs of random order, as “caliper compare” does.");
+  const char *use_pairs = _ ("Measure both in pairs of random order, as “caliper compare” does.");
 
   if (isnan (diff->overall[CAL_TOTAL_METRIC].change.low))
     cal_diagnostics_add (
         notes, "needs-repeats", CAL_SEVERITY_NOTE,
-        _("Measure each side five times or more, with --repeat or “caliper compare”."),
-           _("A side has only one run, so how much runs vary is not known."));
+        _ ("Measure each side five times or more, with --repeat or “caliper compare”."),
+        _ ("A side has only one run, so how much runs vary is not known."));
   else if (diff->shifted_alike)
     cal_diagnostics_add (notes, "needs-pairs", CAL_SEVERITY_NOTE, use_pairs,
-                         _("Everything shifted alike, and the sides were measured at different times, when the machine may have been faster or slower."));
+                         _ ("Everything shifted alike, and the sides were measured at different "
+                            "times, when the machine may have been faster or slower."));
   else if (diff->verdict == CAL_VERDICT_UNKNOWN)
     cal_diagnostics_add (
         notes, diff->paired ? "too-noisy" : "needs-pairs", CAL_SEVERITY_NOTE,
-        diff->paired
-        ? _("Allow more pairs, give the program more work, or use a quieter machine.") : use_pairs,
-             _("The runs vary too much to decide, or the change is close to the least that counts."));
+        diff->paired ? _ ("Allow more pairs, give the program more work, or use a quieter machine.")
+                     : use_pairs,
+        _ ("The runs vary too much to decide, or the change is close to the least that counts."));
   if (diff->busy)
     cal_diagnostics_add (
-        notes, "busy-machine", CAL_SEVERITY_WARNING,
-        _("Measure again when it is idle."),
-           _("The machine was busy with other work, which makes times longer and less steady."));
+        notes, "busy-machine", CAL_SEVERITY_WARNING, _ ("Measure again when it is idle."),
+        _ ("The machine was busy with other work, which makes times longer and less steady."));
   note_unlike_runs (diff, notes);
   return notes;
 }

@@ -15,7 +15,7 @@ const char *const cal_verdict_names[] = { "unknown", "no-change", "faster", "slo
 const char *
 cal_verdict_title (CalVerdict verdict)
 {
-  const char *const titles[] = { _("unknown"), _("no change"), _("faster"), _("slower") };
+  const char *const titles[] = { _ ("unknown"), _ ("no change"), _ ("faster"), _ ("slower") };
 
   return titles[verdict];
 }
@@ -76,11 +76,11 @@ choose_metric (CalDiff *self, GError **error)
   g_autofree char *new_names = list_metrics (self->runs[CAL_SIDE_NEW]->pdata[0]);
   if (wanted)
     return cal_fail (error, CAL_ERROR_USAGE,
-                     _("Not every run has the metric “%s”: the base has %s, and the new run %s"),
-                        wanted, base_names, new_names);
+                     _ ("Not every run has the metric “%s”: the base has %s, and the new run %s"),
+                     wanted, base_names, new_names);
   return cal_fail (error, CAL_ERROR_USAGE,
-                   _("The runs have no metric in common: the base has %s, and the new run %s"),
-                      base_names, new_names);
+                   _ ("The runs have no metric in common: the base has %s, and the new run %s"),
+                   base_names, new_names);
 }
 
 static const CalRunInfo *

@@ -17,7 +17,7 @@ format_interval (CalEstimate change)
 
   g_autofree char *low = cal_format_change (MAX (change.low / change.base, -1));
   g_autofree char *high = cal_format_change (change.high / change.base);
-  return g_strdup_printf (_("%s to %s"), low, high);
+  return g_strdup_printf (_ ("%s to %s"), low, high);
 }
 
 /* "from 2.08 s to 1.21 s, −41.8% (−43.0% to −40.6%)" */
@@ -32,7 +32,7 @@ describe_change (CalEstimate change, CalUnit unit, gboolean as_shares)
   for (guint i = 0; i < G_N_ELEMENTS (figures); i++)
     g_ptr_array_add (texts, as_shares ? g_strdup_printf ("%.1f%%", 100 * figures[i])
                                       : cal_format_quantity (unit, llround (figures[i])));
-  g_string_printf (text, _("from %s to %s"), (char *)texts->pdata[0], (char *)texts->pdata[1]);
+  g_string_printf (text, _ ("from %s to %s"), (char *)texts->pdata[0], (char *)texts->pdata[1]);
   if (change.base > 0) {
     g_autofree char *percent = cal_format_change (change.change / change.base);
 
@@ -46,10 +46,9 @@ describe_change (CalEstimate change, CalUnit unit, gboolean as_shares)
 static const char *
 total_title (const CalDiff *diff, CalTotal total)
 {
-  return total == CAL_TOTAL_WALL ? _("wall time")
-                                 : g_str_equal (diff->metric->name, "cpu")
-      ? _("CPU time")
-      : diff->metric->name;
+  return total == CAL_TOTAL_WALL                   ? _ ("wall time")
+         : g_str_equal (diff->metric->name, "cpu") ? _ ("CPU time")
+                                                   : diff->metric->name;
 }
 
 static CalUnit
@@ -67,19 +66,21 @@ cal_diff_sentence (const CalDiff *diff)
 
   /* Translators: as in "wall time" and "from 2.08 s to 1.21 s, −41.8%" */
   if (diff->verdict == CAL_VERDICT_FASTER)
-    return g_strdup_printf (_("Faster: %s went %s."), subject, course);
+    return g_strdup_printf (_ ("Faster: %s went %s."), subject, course);
   if (diff->verdict == CAL_VERDICT_SLOWER)
-    return g_strdup_printf (_("Slower: %s went %s."), subject, course);
+    return g_strdup_printf (_ ("Slower: %s went %s."), subject, course);
   if (diff->verdict == CAL_VERDICT_NO_CHANGE)
-    return g_strdup_printf (_("No change of %g%% or more: %s went %s."), 100 * diff->min_effect,
-                               subject, course);
+    return g_strdup_printf (_ ("No change of %g%% or more: %s went %s."), 100 * diff->min_effect,
+                            subject, course);
   if (isnan (change.low))
-    return g_strdup_printf (_("Unknown: %s went %s, but a single run cannot tell change from noise."), subject, course);
+    return g_strdup_printf (
+        _ ("Unknown: %s went %s, but a single run cannot tell change from noise."), subject,
+        course);
   if (diff->shifted_alike)
     return g_strdup_printf (
-        _("Unknown: %s went %s, but the machine’s drift could have done that."), subject, course);
-  return g_strdup_printf (_("Unknown: %s went %s, which may or may not be a change of %g%%."),
-                             subject, course, 100 * diff->min_effect);
+        _ ("Unknown: %s went %s, but the machine’s drift could have done that."), subject, course);
+  return g_strdup_printf (_ ("Unknown: %s went %s, which may or may not be a change of %g%%."),
+                          subject, course, 100 * diff->min_effect);
 }
 
 static int
@@ -126,7 +127,7 @@ cal_diff_culprit (const CalDiff *diff)
   g_autofree char *name = cal_shorten_name (pair_at (diff, top)->name);
   g_autofree char *course = describe_change (diff->functions[top].change, diff->metric->unit,
                                              cal_settings_flag (diff->settings, CAL_OPTION_SHARES));
-  return g_strdup_printf (_("The largest change is in %s: %s."), name, course);
+  return g_strdup_printf (_ ("The largest change is in %s: %s."), name, course);
 }
 
 enum {
@@ -148,20 +149,19 @@ add_finding_columns (CalTable *table, CalUnit unit, gboolean as_shares)
 {
   CalColumnType type = as_shares ? CAL_COLUMN_PERCENT : CAL_COLUMN_QUANTITY;
   const CalColumn columns[] = {
-    { "base", _("Before"), type, _("The mean over the base’s runs"), .unit = unit },
-      { "new", _("After"), type, _("The mean over the new runs"), .unit = unit },
-        { "change", _("Change"), type, .unit = unit, .is_change = TRUE },
-          { "percent", "%", CAL_COLUMN_PERCENT,
-            _("The change as a part of the cost before"), .is_change = TRUE },
-            { "low", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
-            { "high", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
-            { "interval", _("99% interval"), CAL_COLUMN_FIGURE,
-                             _("Where the true change lies, judged by how much the runs vary"),
-                                CAL_AUDIENCE_PEOPLE },
-              { "verdict", "", .audience = CAL_AUDIENCE_SCRIPTS },
-              { "verdict", _("Verdict"), .audience = CAL_AUDIENCE_PEOPLE },
-                { "emphasis", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL },
-             };
+    { "base", _ ("Before"), type, _ ("The mean over the base’s runs"), .unit = unit },
+    { "new", _ ("After"), type, _ ("The mean over the new runs"), .unit = unit },
+    { "change", _ ("Change"), type, .unit = unit, .is_change = TRUE },
+    { "percent", "%", CAL_COLUMN_PERCENT, _ ("The change as a part of the cost before"),
+      .is_change = TRUE },
+    { "low", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
+    { "high", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
+    { "interval", _ ("99% interval"), CAL_COLUMN_FIGURE,
+      _ ("Where the true change lies, judged by how much the runs vary"), CAL_AUDIENCE_PEOPLE },
+    { "verdict", "", .audience = CAL_AUDIENCE_SCRIPTS },
+    { "verdict", _ ("Verdict"), .audience = CAL_AUDIENCE_PEOPLE },
+    { "emphasis", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL },
+  };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
 }
@@ -207,7 +207,7 @@ presence (const CalDiff *diff, CalId pair)
       sum *= diff->overall[CAL_TOTAL_METRIC].change.base;
     if (cal_series_mean (cal_diff_series (diff, diff->costs, !side, pair)) == 0
         && (diff->exact || sum >= CLEAR_PRESENCE * MAX (diff->metric->period, 1)))
-      return side == CAL_SIDE_NEW ? N_("new") : N_("gone");
+      return side == CAL_SIDE_NEW ? N_ ("new") : N_ ("gone");
   }
   return NULL;
 }
@@ -216,17 +216,17 @@ CalTable *
 cal_diff_functions (CalDiff *diff)
 {
   CalTable *table = cal_table_new (diff->runs[CAL_SIDE_NEW]->pdata[0], "functions",
-                                   _("Functions, by self cost"));
+                                   _ ("Functions, by self cost"));
   g_autoptr (GArray) pairs = ranked_pairs (diff);
 
-  cal_table_add_column (table, (CalColumn){ "function", _("Function"), CAL_COLUMN_FUNCTION });
+  cal_table_add_column (table, (CalColumn){ "function", _ ("Function"), CAL_COLUMN_FUNCTION });
   add_finding_columns (table, diff->metric->unit,
                        cal_settings_flag (diff->settings, CAL_OPTION_SHARES));
 
   guint present = cal_table_add_column (
       table, (CalColumn){ "presence", "", .audience = CAL_AUDIENCE_SCRIPTS });
-  guint module = cal_table_add_column (table, (CalColumn){ "module", _("Module") });
-  guint file = cal_table_add_column (table, (CalColumn){ "file", _("File"), CAL_COLUMN_PATH });
+  guint module = cal_table_add_column (table, (CalColumn){ "module", _ ("Module") });
+  guint file = cal_table_add_column (table, (CalColumn){ "file", _ ("File"), CAL_COLUMN_PATH });
   for (guint i = 0; i < pairs->len; i++) {
     CalId id = g_array_index (pairs, CalId, i);
     const CalPair *pair = pair_at (diff, id);
@@ -240,7 +240,7 @@ cal_diff_functions (CalDiff *diff)
     if (novelty)
       cal_table_cell (table, row, SHOWN_VERDICT)->text = cal_table_take (
           table, g_strdup_printf ("%s (%s)", cal_verdict_title (diff->functions[id].verdict),
-                                  _(novelty)));
+                                  _ (novelty)));
   }
   return table;
 }
@@ -249,10 +249,10 @@ CalTable *
 cal_diff_totals (CalDiff *diff)
 {
   CalTable *table
-      = cal_table_new (diff->runs[CAL_SIDE_NEW]->pdata[0], "totals", _("Totals per run"));
+      = cal_table_new (diff->runs[CAL_SIDE_NEW]->pdata[0], "totals", _ ("Totals per run"));
 
   cal_table_add_column (table,
-                        (CalColumn){ "total", _("Total"), .audience = CAL_AUDIENCE_PEOPLE });
+                        (CalColumn){ "total", _ ("Total"), .audience = CAL_AUDIENCE_PEOPLE });
   add_finding_columns (table, diff->metric->unit, FALSE);
 
   guint key
@@ -279,13 +279,13 @@ cal_diff_tree (CalView *overlay, CalTreeRequest request)
         after = cal_table_find_column (table, "total", NULL);
   CalUnit unit = table->columns[after].unit;
   guint change
-      = cal_table_add_column (table, (CalColumn){ "change", _("Change"), CAL_COLUMN_QUANTITY,
-                                                               .unit = unit, .is_change = TRUE });
+      = cal_table_add_column (table, (CalColumn){ "change", _ ("Change"), CAL_COLUMN_QUANTITY,
+                                                  .unit = unit, .is_change = TRUE });
   guint percent = cal_table_add_column (
       table, (CalColumn){ "percent", "%", CAL_COLUMN_PERCENT, .is_change = TRUE });
 
-  table->columns[before].title = _("Before");
-  table->columns[after].title = _("After");
+  table->columns[before].title = _ ("Before");
+  table->columns[after].title = _ ("After");
   table->columns[before].whole = table->columns[after].whole = 0;
   table->columns[cal_table_find_column (table, "self", NULL)].audience = CAL_AUDIENCE_INTERNAL;
   for (guint row = 0; row < table->n_rows; row++) {

@@ -62,7 +62,7 @@ add_stacks (CalRun *overlay, GArray *weights, const CalDiff *diff, CalSide side,
 CalRun *
 cal_diff_overlay (const CalDiff *self)
 {
-  const char *const titles[] = { _("before"), _("after") };
+  const char *const titles[] = { _ ("before"), _ ("after") };
   g_autoptr (GArray) weights = g_array_new (FALSE, TRUE, sizeof (double));
   CalRun *overlay = cal_run_new ();
 

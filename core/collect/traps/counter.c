@@ -15,7 +15,8 @@
 #define MOST_WAITING (4 * SPARSE_PERIOD)
 #define LONGEST_WAIT (500 * CAL_MILLISECOND)
 
-/* The budget for the stacks of single traps: how many can be saved up, and how often one is added. */
+/* The budget for the stacks of single traps: how many can be saved up, and how often one is added.
+ */
 #define MOST_CREDIT 20000
 #define CREDIT_INTERVAL (200 * CAL_MICROSECOND)
 #define CREDIT_TO_RESUME 250
@@ -164,8 +165,8 @@ on_trap (const CalPmuRecord *record, gpointer data)
     site_of (record, pc),
     cal_run_add_frame (recording->run, code ? code->module : CAL_NO_MODULE,
                        pc - (code ? code->bias : 0)),
-    .sample = { (gint64)record->time - recording->origin, 1, .thread = task.thread,
-                .cpu = record->cpu },
+    .sample
+    = { (gint64)record->time - recording->origin, 1, .thread = task.thread, .cpu = record->cpu },
   };
 
   if (self->regions && !is_global (task.space, address, &trap.global))
@@ -256,7 +257,8 @@ static CalPmuEvent *
 open_stacks (CalTrapCounter *self, const CalTrapKind *kind, guint64 period)
 {
   gboolean is_dense = period == 1;
-  CalPmuRequest request = new_request (self, kind, is_dense ? on_dense_stack : on_stack, is_dense ? 3 : 8);
+  CalPmuRequest request
+      = new_request (self, kind, is_dense ? on_dense_stack : on_stack, is_dense ? 3 : 8);
   gsize wanted = cal_settings_number (self->recording->spec->settings, CAL_OPTION_STACK_SIZE) * KB;
 
   self->report.stack_size = MIN (wanted, request.ring_size / 4);

@@ -230,7 +230,8 @@ subject_of (CalRegions *self, Region *region)
   if (region->subject == CAL_NO_SUBJECT)
     region->subject = cal_index_map_find (&self->subjects, name, region->kind);
   if (region->subject == CAL_NONE) {
-    CalSubject subject = { cal_run_add_object (run, region->kind, region->name), CAL_NONE, CAL_NONE };
+    CalSubject subject
+        = { cal_run_add_object (run, region->kind, region->name), CAL_NONE, CAL_NONE };
 
     region->subject = cal_index_map_intern (&self->subjects, name, region->kind,
                                             cal_run_add_subject (run, subject));

@@ -187,21 +187,23 @@ diagnose_counts (CalRun *run, Kind kind, const CalTrapReport *report)
   g_autofree char *bare = cal_format_share (report->without_callers, total);
   g_autofree char *sampled = cal_format_share (report->sampled, total);
   const char *remedy
-      = _("Raise “ulimit -l”, lower --stack-size, or measure on a quieter machine.");
+      = _ ("Raise “ulimit -l”, lower --stack-size, or measure on a quieter machine.");
 
   if (report->lost * 1000 > total)
     cal_diagnostics_add (
         run->diagnostics, "lost-samples", CAL_SEVERITY_WARNING, remedy,
-        _("%s of the %s came too fast to be recorded. They are shown as [lost samples]."), lost,
-           metric_names[kind]);
+        _ ("%s of the %s came too fast to be recorded. They are shown as [lost samples]."), lost,
+        metric_names[kind]);
   if (report->without_callers * 20 > total)
     cal_diagnostics_add (run->diagnostics, "traps-without-callers", CAL_SEVERITY_NOTE, remedy,
-                         _("%s of the %s have their function and line, but no callers, as they came too fast. They are under [truncated]."),
-                            bare, metric_names[kind]);
+                         _ ("%s of the %s have their function and line, but no callers, as they "
+                            "came too fast. They are under [truncated]."),
+                         bare, metric_names[kind]);
   if (report->sampled * 20 > total)
     cal_diagnostics_add (run->diagnostics, "trap-callers-sampled", CAL_SEVERITY_NOTE, NULL,
-                         _("The callers of %s of the %s are sampled, as they came too fast for a stack each. Counts by line and by data are exact."),
-                            sampled, metric_names[kind]);
+                         _ ("The callers of %s of the %s are sampled, as they came too fast for a "
+                            "stack each. Counts by line and by data are exact."),
+                         sampled, metric_names[kind]);
 }
 
 static void
@@ -216,18 +218,20 @@ diagnose_limits (const Traps *self, gint64 in_kernel, gint64 total)
         diagnostics, "faults-in-kernel", CAL_SEVERITY_NOTE,
         self->kernel_failure ? refusal.remedy : NULL,
         self->kernel_failure
-        ? _("%s of the page faults were taken in the kernel, as when read() fills a new buffer. They are shown as [kernel, not sampled].")
-        : _("%s of the page faults are pages that the kernel filled ahead of use, as for MAP_POPULATE or mlock(). They are shown as [kernel, not sampled]."),
-             share);
+            ? _ ("%s of the page faults were taken in the kernel, as when read() fills a new "
+                 "buffer. They are shown as [kernel, not sampled].")
+            : _ ("%s of the page faults are pages that the kernel filled ahead of use, as for "
+                 "MAP_POPULATE or mlock(). They are shown as [kernel, not sampled]."),
+        share);
   if (self->kernel_failure)
     cal_diagnostics_add (
         diagnostics, "switches-without-stacks", CAL_SEVERITY_NOTE, refusal.remedy,
-        _("Context switches and migrations are counted by thread, with no stacks. %s"),
-           refusal.cause);
+        _ ("Context switches and migrations are counted by thread, with no stacks. %s"),
+        refusal.cause);
   if (self->why_untraced)
     cal_diagnostics_add (diagnostics, "no-tracepoints", CAL_SEVERITY_NOTE, NULL,
-                         _("System calls and interrupts were not counted. %s"),
-                            self->why_untraced);
+                         _ ("System calls and interrupts were not counted. %s"),
+                         self->why_untraced);
 }
 
 static void
@@ -241,9 +245,9 @@ add_lost_switches (Traps *self)
     add_unseen (self, SWITCHES, CAL_FRAME_LOST,
                 totals.sum.voluntary + totals.sum.involuntary - self->n_switches);
   cal_diagnostics_add (self->recording->run->diagnostics, "lost-switches", CAL_SEVERITY_WARNING,
-                       _("Raise “ulimit -l”, or measure on a quieter machine."),
-                          _("Context switches and migrations by thread are incomplete. %s"),
-                             totals.doubt);
+                       _ ("Raise “ulimit -l”, or measure on a quieter machine."),
+                       _ ("Context switches and migrations by thread are incomplete. %s"),
+                       totals.doubt);
 }
 
 static void
