@@ -36,8 +36,14 @@ extern const CalCommand cal_measure_command, cal_report_command, cal_query_comma
     cal_list_command, cal_info_command, cal_merge_command, cal_diff_command, cal_compare_command;
 extern const CalCommand cal_runs_commands[]; /* ends with one of no name */
 
-/* Reads the options and operands of ARGV, whose first word is the command's name. */
-gboolean cal_invocation_parse (CalInvocation *self, int argc, char **argv, GError **error);
+/* Reads the WORDS that follow the command's name, and the files and variable that set options.
+ * Chooses the measurement, if the command is one and none was named. */
+gboolean cal_invocation_parse (CalInvocation *self, char **words, GError **error);
+void cal_invocation_clear (CalInvocation *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CalInvocation, cal_invocation_clear)
+
+/* Of the command or the measurement. */
+const char *cal_invocation_name (const CalInvocation *self);
 
 /* COMMANDS is a GPtrArray of CalCommand. */
 void cal_print_help (const GPtrArray *commands);

@@ -146,7 +146,7 @@ make_spec (const CalInvocation *invocation, CalSide side, GError **error)
   const char *stem = cal_settings_text (invocation->settings, CAL_OPTION_NAME);
   g_autofree char *name
       = stem ? g_strconcat (stem, "-", words[side], NULL) : g_strdup (words[side]);
-  g_autoptr (CalSpec) spec = cal_spec_new (cal_measurement_find (measurement));
+  g_autoptr (CalSpec) spec = cal_spec_new (cal_measurement_open (measurement, NULL));
 
   cal_settings_overlay (spec->settings, invocation->settings);
   cal_settings_set (spec->settings, CAL_OPTION_NAME, name, NULL);

@@ -87,9 +87,8 @@ cal_print_command_help (const CalInvocation *invocation)
     { CAL_GROUP_FILTER, _ ("Filters (names may hold * and ?; give an option again for more):") },
   };
 
-  printf (_ ("Usage: caliper %s [OPTION…] %s\n%s.\n"),
-          measurement ? measurement->name : command->name, command->operands,
-          measurement ? measurement->description : _ (command->summary));
+  printf (_ ("Usage: caliper %s [OPTION…] %s\n%s.\n"), cal_invocation_name (invocation),
+          command->operands, measurement ? measurement->description : _ (command->summary));
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++) {
     CalOptionGroup groups = sections[i].groups & (command->groups | CAL_GROUP_GENERAL);
 

@@ -36,13 +36,12 @@ find_command (const GPtrArray *commands, char **words)
 }
 
 static int
-run (CalInvocation *invocation, int argc, char **argv, GError **error)
+run (CalInvocation *invocation, char **words, GError **error)
 {
   const CalCommand *command = invocation->command;
-  const char *name = invocation->measurement ? invocation->measurement->name : command->name;
-  int failure = invocation->measurement ? CAL_EXIT_MEASUREMENT_ERROR : CAL_EXIT_ERROR;
+  int failure = command->name ? CAL_EXIT_ERROR : CAL_EXIT_MEASUREMENT_ERROR;
 
-  if (!cal_invocation_parse (invocation, argc, argv, error))
+  if (!cal_invocation_parse (invocation, words, error))
     return failure;
   if (cal_settings_flag (invocation->settings, CAL_OPTION_HELP)) {
     cal_print_command_help (invocation);
@@ -54,7 +53,7 @@ run (CalInvocation *invocation, int argc, char **argv, GError **error)
               invocation->n_operands < command->min_operands
                   ? _ ("Something is missing. Usage: caliper %s [OPTION…] %s")
                   : _ ("There are too many operands. Usage: caliper %s [OPTION…] %s"),
-              name, command->operands);
+              cal_invocation_name (invocation), command->operands);
     return failure;
   }
   return cal_check_output (invocation, error) ? command->run (invocation, error) : failure;
@@ -69,31 +68,31 @@ is_program (const char *word)
 }
 
 static int
-dispatch (const GPtrArray *commands, int argc, char **argv, GError **error)
+dispatch (const GPtrArray *commands, char **words, GError **error)
 {
-  CalInvocation invocation = { find_command (commands, argv + 1), cal_measurement_find (argv[1]) };
-  int n_words = invocation.command && !g_str_equal (invocation.command->name, argv[1]) ? 2 : 1;
+  g_auto (CalInvocation) invocation = { find_command (commands, words) };
+  g_autoptr (GError) fault = NULL;
 
-  if (!invocation.command && g_str_equal (argv[1], "runs")) {
+  if (invocation.command)
+    return run (&invocation, words + (strchr (invocation.command->name, ' ') ? 2 : 1), error);
+  if (g_str_equal (*words, "runs")) {
     cal_print_help (commands);
-    return g_strcmp0 (argv[2], "--help") == 0 ? 0 : CAL_EXIT_ERROR;
+    return g_strcmp0 (words[1], "--help") == 0 ? 0 : CAL_EXIT_ERROR;
   }
-  if (!invocation.command && !invocation.measurement) {
-    if (argv[1][0] != '-' && !is_program (argv[1])) {
-      cal_fail (error, CAL_ERROR_USAGE,
-                _ ("“%s” is no command, measurement or program. See “caliper --help”."), argv[1]);
-      return CAL_EXIT_ERROR;
-    }
-    invocation.measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);
-    n_words = 0;
-  }
-  if (invocation.measurement)
-    invocation.command = &cal_measure_command;
 
-  g_autoptr (CalSettings) settings = invocation.settings
-      = invocation.measurement ? cal_settings_copy (invocation.measurement->defaults)
-                               : cal_settings_new ();
-  return run (&invocation, argc - n_words, argv + n_words, error);
+  invocation.command = &cal_measure_command;
+  invocation.measurement = cal_measurement_open (*words, &fault);
+  if (invocation.measurement)
+    return run (&invocation, words + 1, error);
+  if (!g_error_matches (fault, CAL_ERROR, CAL_ERROR_NOT_FOUND)) {
+    g_propagate_error (error, g_steal_pointer (&fault));
+    return CAL_EXIT_MEASUREMENT_ERROR;
+  }
+  if (**words == '-' || is_program (*words))
+    return run (&invocation, words, error);
+  cal_fail (error, CAL_ERROR_USAGE,
+            _ ("“%s” is no command, measurement or program. See “caliper --help”."), *words);
+  return CAL_EXIT_ERROR;
 }
 
 int
@@ -117,7 +116,7 @@ main (int argc, char **argv)
     return 0;
   }
 
-  int status = dispatch (commands, argc, argv, &error);
+  int status = dispatch (commands, argv + 1, &error);
   if (error)
     cal_say ("%s", error->message);
   return status;

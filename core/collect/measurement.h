@@ -5,6 +5,7 @@
 /* What a measurement file says. Measurements live as long as the program does. */
 typedef struct {
   char *name;
+  char *path;                /* of a file that was named by its path; else NULL */
   char *title, *description; /* translated */
   GStrv sources;
   GStrv tables;
@@ -13,8 +14,18 @@ typedef struct {
 
 #define CAL_DEFAULT_MEASUREMENT "scgprof"
 
-/* Every CalMeasurement, by name. Any thread. */
+/* Every CalMeasurement that is built in or in the user's folder, by name. Any thread. */
 const GPtrArray *cal_measurements (void);
 
 /* NULL if there is none of that name. */
 const CalMeasurement *cal_measurement_find (const char *name);
+
+/* The same, and WORD may be the path of a file that ends in .ini. */
+const CalMeasurement *cal_measurement_open (const char *word, GError **error);
+
+/* What to give cal_measurement_open() to get this one. */
+static inline const char *
+cal_measurement_word (const CalMeasurement *self)
+{
+  return self->path ? self->path : self->name;
+}

@@ -212,6 +212,5 @@ cal_check_sort_by (const char *text, GError **error)
 gboolean
 cal_check_measurement (const char *text, GError **error)
 {
-  return cal_measurement_find (text)
-         || cal_fail (error, CAL_ERROR_USAGE, _ ("There is no measurement “%s”"), text);
+  return cal_measurement_open (text, error) != NULL;
 }

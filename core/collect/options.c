@@ -7,6 +7,8 @@
 
 static const char *const formats[] = { "text", "csv", "json", "html", NULL };
 static const char *const poolings[] = { "executable", "module", "none", NULL };
+static const char *const thread_splits[] = { "sum-all", "all", NULL };
+static const char *const module_defaults[] = { "all", "none", NULL };
 
 /* clang-format off */
 const CalOption cal_options[CAL_N_OPTIONS] = {
@@ -59,6 +61,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_FORMAT] = {
     "format", 0, CAL_GROUP_OUTPUT, CAL_VALUE_CHOICE, "FORMAT", NULL,
     N_("The form of the output"), "text", formats },
+  [CAL_OPTION_CSV] = {
+    "csv", 0, CAL_GROUP_OUTPUT, CAL_VALUE_PATH, "FILE", NULL,
+    N_("The same as --format csv -o FILE") },
 
   [CAL_OPTION_TABLES] = {
     "tables", 0, CAL_GROUP_REPORT, CAL_VALUE_CHOICES, "TABLE,…", NULL,
@@ -88,6 +93,23 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_FULL_NAMES] = {
     "full-names", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Shorten no C++ name, path or call path in a text report") },
+  [CAL_OPTION_THREADS] = {
+    "threads", 0, CAL_GROUP_REPORT, CAL_VALUE_CHOICE, "WHICH", NULL,
+    N_("List the functions of all threads summed, or of each thread too"), "sum-all",
+    thread_splits },
+  [CAL_OPTION_PER_MODULE_DATA] = {
+    "per-module-data", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
+    N_("List the functions of each module too") },
+  [CAL_OPTION_MODULE_DEFAULT] = {
+    "module-default", 0, CAL_GROUP_REPORT, CAL_VALUE_CHOICE, "WHICH", NULL,
+    N_("The modules whose functions are listed, before the next two options"), "all",
+    module_defaults },
+  [CAL_OPTION_MODULE_INCLUDE] = {
+    "module-include", 0, CAL_GROUP_REPORT, CAL_VALUE_LIST, "MODULE:…", NULL,
+    N_("With --module-default none, list the functions of these") },
+  [CAL_OPTION_MODULE_EXCLUDE] = {
+    "module-exclude", 0, CAL_GROUP_REPORT, CAL_VALUE_LIST, "MODULE:…", NULL,
+    N_("List no functions of these: names such as libc, paths, or folders that end in /") },
 
   [CAL_OPTION_TIME] = {
     "time", 0, CAL_GROUP_FILTER, CAL_VALUE_TEXT, "FROM-TO", NULL,
@@ -158,6 +180,12 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "no-host", 0, CAL_GROUP_SHARE, CAL_VALUE_FLAG, NULL, NULL,
     N_("Leave out the host’s details, the variables, and your name in paths") },
 
+  [CAL_OPTION_OPTIONS_FILE] = {
+    "options-file", 'f', CAL_GROUP_GENERAL, CAL_VALUE_PATH, "FILE", NULL,
+    N_("Read options, and perhaps a measurement and a program, from this file") },
+  [CAL_OPTION_READ_INIT_FILE] = {
+    "read-init-file", 0, CAL_GROUP_GENERAL, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Take settings from .caliperinit"), "true" },
   [CAL_OPTION_HELP] = {
     "help", 'h', CAL_GROUP_GENERAL, CAL_VALUE_FLAG, NULL, NULL, N_("Show this help") },
 };

@@ -55,7 +55,7 @@ cal_spec_to_arguments (const CalSpec *self)
 {
   g_autoptr (GStrvBuilder) arguments = g_strv_builder_new ();
 
-  g_strv_builder_add (arguments, self->measurement->name);
+  g_strv_builder_add (arguments, cal_measurement_word (self->measurement));
   for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++) {
     const char *const *values = cal_settings_list (self->settings, id);
 
@@ -86,7 +86,7 @@ cal_spec_to_text (const CalSpec *self)
 {
   g_autoptr (GKeyFile) file = g_key_file_new ();
 
-  g_key_file_set_string (file, SECTION, "Measurement", self->measurement->name);
+  g_key_file_set_string (file, SECTION, "Measurement", cal_measurement_word (self->measurement));
   if (self->argv)
     set_words (file, SECTION, "Command", (const char *const *)self->argv);
   for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
@@ -106,11 +106,11 @@ cal_spec_from_text (const char *text, GError **error)
   if (!g_key_file_load_from_data (file, text, -1, G_KEY_FILE_NONE, error)
       || !(name = g_key_file_get_string (file, SECTION, "Measurement", error)))
     return NULL;
-  if (!cal_measurement_find (name)) {
-    cal_fail (error, CAL_ERROR_NOT_FOUND, _ ("There is no measurement “%s”"), name);
+
+  const CalMeasurement *measurement = cal_measurement_open (name, error);
+  if (!measurement)
     return NULL;
-  }
-  self = cal_spec_new (cal_measurement_find (name));
+  self = cal_spec_new (measurement);
   self->argv = g_key_file_get_string_list (file, SECTION, "Command", NULL, NULL);
   if (self->argv && !self->argv[0])
     g_clear_pointer (&self->argv, g_strfreev);

@@ -7,6 +7,7 @@ core_sources += files(
   'html.c',
   'report-calls.c',
   'report-details.c',
+  'report-split.c',
   'report.c',
   'text.c',
 )

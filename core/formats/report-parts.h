@@ -16,7 +16,7 @@ typedef struct {
 /* The column with this id for the report's metric, or CAL_NONE. */
 guint cal_report_column (const CalReport *self, const CalTable *table, const char *id);
 
-/* Borrowed: every function that has a cost. */
+/* Borrowed: every function that has a cost, in the modules that the options choose. */
 CalTable *cal_report_functions (CalReport *self);
 
 /* The rows (guint) of TABLE that pass a cutoff option, heaviest first by the column ID. */
@@ -31,6 +31,12 @@ char *cal_report_function_name (const CalReport *self, CalId function);
 
 /* An internal column: text and HTML show its cell, where there is one, above the row. */
 guint cal_report_add_headings (CalTable *table);
+
+/* The rows of ALL that pass a cutoff option, sorted as asked, with a note on the rest. */
+CalTable *cal_report_summary (CalReport *self, CalTable *all, CalOptionId cutoff);
+
+/* The functions of each thread, or of each module, that passes its cutoff. */
+CalTable *cal_report_functions_by (CalReport *self, CalLevel level);
 
 CalTable *cal_report_call_graph (CalReport *self);
 CalTable *cal_report_hot_paths (CalReport *self);

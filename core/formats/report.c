@@ -4,6 +4,7 @@
 #include "analyze/usage.h"
 #include "analyze/waits.h"
 #include "collect/measurement.h"
+#include "collect/module-choice.h"
 #include "formats/flame-svg.h"
 #include "formats/report-parts.h"
 #include "model/error.h"
@@ -22,9 +23,22 @@ cal_report_column (const CalReport *self, const CalTable *table, const char *id)
 CalTable *
 cal_report_functions (CalReport *self)
 {
-  if (!self->functions)
-    self->functions = cal_view_costs (self->view, CAL_LEVEL_FUNCTION, 0);
-  return self->functions;
+  if (self->functions)
+    return self->functions;
+
+  g_autoptr (CalTable) all = cal_view_costs (self->view, CAL_LEVEL_FUNCTION, 0);
+  const GArray *modules = all->run->modules;
+  g_autofree guint8 *chosen = g_new (guint8, modules->len);
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (guint));
+
+  for (CalId id = 0; id < modules->len; id++)
+    chosen[id] = cal_module_is_chosen (self->settings, CAL_AT (modules, CalModule, id));
+  for (guint row = 0; row < all->n_rows; row++)
+    if (chosen[cal_names_function (all->run->names, CAL_KEY_ID (all->keys[row]))->module])
+      g_array_append_val (rows, row);
+  return self->functions = rows->len == all->n_rows
+                               ? g_steal_pointer (&all)
+                               : cal_table_select (all, (const guint *)rows->data, rows->len);
 }
 
 const char *
@@ -97,12 +111,9 @@ add_cumulative (const CalReport *self, CalTable *table)
   table->columns[own + 1] = column;
 }
 
-static CalTable *
-summary (CalReport *self, CalLevel level, CalOptionId cutoff)
+CalTable *
+cal_report_summary (CalReport *self, CalTable *all, CalOptionId cutoff)
 {
-  g_autoptr (CalTable) all = level == CAL_LEVEL_FUNCTION
-                                 ? cal_table_ref (cal_report_functions (self))
-                                 : cal_view_costs (self->view, level, 0);
   g_autoptr (GArray) rows = cal_report_cut (self, all, cal_report_sort_column (self), cutoff);
   CalTable *table = cal_table_select (all, (const guint *)rows->data, rows->len);
   guint hidden = all->n_rows - rows->len;
@@ -121,6 +132,25 @@ summary (CalReport *self, CalLevel level, CalOptionId cutoff)
                                 hidden, cal_options[cutoff].name,
                                 cal_settings_text (self->settings, cutoff)));
   return table;
+}
+
+static CalTable *
+summary (CalReport *self, CalLevel level, CalOptionId cutoff)
+{
+  g_autoptr (CalTable) all = cal_view_costs (self->view, level, 0);
+
+  return cal_report_summary (self, all, cutoff);
+}
+
+static void
+add_functions (CalReport *self, GPtrArray *tables)
+{
+  g_ptr_array_add (
+      tables, cal_report_summary (self, cal_report_functions (self), CAL_OPTION_SUMMARY_CUTOFF));
+  if (cal_settings_has_choice (self->settings, CAL_OPTION_THREADS, "all"))
+    g_ptr_array_add (tables, cal_report_functions_by (self, CAL_LEVEL_THREAD));
+  if (cal_settings_flag (self->settings, CAL_OPTION_PER_MODULE_DATA))
+    g_ptr_array_add (tables, cal_report_functions_by (self, CAL_LEVEL_MODULE));
 }
 
 static CalTable *
@@ -224,8 +254,6 @@ make_table (CalReport *self, CalReportTable which)
     return summary (self, CAL_LEVEL_MODULE, CAL_OPTION_SUMMARY_CUTOFF);
   case CAL_REPORT_FILES:
     return summary (self, CAL_LEVEL_FILE, CAL_OPTION_SUMMARY_CUTOFF);
-  case CAL_REPORT_FUNCTIONS:
-    return summary (self, CAL_LEVEL_FUNCTION, CAL_OPTION_SUMMARY_CUTOFF);
   case CAL_REPORT_HOT_PATHS:
     return cal_report_hot_paths (self);
   case CAL_REPORT_CALL_GRAPH:
@@ -329,6 +357,8 @@ cal_report (CalRun *run, const CalSettings *settings, GError **error)
 
     if (which == CAL_REPORT_DETAILS)
       add_details (&report, document->tables);
+    else if (which == CAL_REPORT_FUNCTIONS)
+      add_functions (&report, document->tables);
     else if (which == CAL_REPORT_USAGE)
       add_usage (&report, document->tables);
     else
