@@ -32,6 +32,7 @@ typedef struct {
   CalTable *table;
   const char *file; /* the one whose lines are wanted, or NULL for each instruction's own */
   CalId *frame_rows;
+  guint32 first_line; /* where the listed function starts in that file, or 0 */
 } Listing;
 
 static CalId
@@ -100,8 +101,15 @@ note_line (Listing *self, guint row, const char *file, guint32 line)
     cal_table_cell (table, row, SOURCE)->text
         = cal_table_take (table, g_strdup_printf ("%s:%u", name, line));
   }
-  if (cal_table_is_absent (table, row, LINE) && (!self->file || g_str_equal (self->file, file)))
-    cal_table_cell (table, row, LINE)->number = line;
+  if (self->file && !g_str_equal (self->file, file))
+    return;
+
+  /* Of lines inlined from one file, the function's own is the first from its start on. */
+  gint64 *noted = &cal_table_cell (table, row, LINE)->number;
+  if (*noted == CAL_ABSENT
+      || (self->first_line && line >= self->first_line
+          && (*noted < self->first_line || line < *noted)))
+    *noted = line;
 }
 
 static void
@@ -227,6 +235,11 @@ cal_view_instructions (CalView *view, CalKey within, CalId file)
   CalTable *table = new_table (view);
   Listing listing = { view, table, cal_names_file (view->run->names, file), frame_rows };
 
+  if (CAL_KEY_LEVEL (within) == CAL_LEVEL_FUNCTION && file != CAL_NONE) {
+    const CalFunction *function = cal_names_function (view->run->names, CAL_KEY_ID (within));
+
+    listing.first_line = function->file == file ? function->line : 0;
+  }
   for (CalId id = 0; id < steps->len; id++) {
     const CalStep *step = CAL_AT (steps, CalStep, id);
 

@@ -45,6 +45,30 @@ def test_an_old_run_shows_old_source_and_instructions(launch, workspace):
     window.wait_gone("alert")
 
 
+def test_inlined_code_is_linked_to_the_line_that_calls_it(launch, workspace):
+    workspace.write(
+        "inlined.c",
+        "static inline __attribute__ ((always_inline)) void spin (void)\n"
+        "{ for (volatile long i = 0; i < 200000000; i++); }\n"
+        "int main (void) {\n"
+        "  spin ();\n"
+        "}\n",
+    )
+    workspace.caliper("scgprof", workspace.compile("inlined.c"))
+    window = launch("profile.caliper")
+    source, code = window.find("text", "Source"), window.find("text", "Disassembly")
+    expect(lambda: source.description, starting("Line 2: self"))
+    window.key("alt+6")
+    source.wait_state("focused")
+    window.key("Down", "Down")
+    expect(lambda: code.description, re.compile(": self 0 .*total"))
+    window.key("Down")
+    expect(lambda: source.description, starting("Line 5"))
+    expect(lambda: code.description, re.compile("^[^:]*$"))
+    window.key("Up")
+    expect(lambda: code.description, re.compile(": self 0 .*total"))
+
+
 def test_source_newer_than_the_binary_is_flagged(launch, workspace):
     program = build(workspace, "0x1234")
     later = program.stat().st_mtime + 60

@@ -138,7 +138,7 @@ go_to_place (Source *self, const Job *job)
     cal_code_view_go_to (self->source.view, row == CAL_NONE ? hottest_row (job->source) : row);
     if (self->has_code)
       follow (&self->source, &self->code);
-    /* Code inlined from the same file hides the line that it was inlined at. */
+
     if (self->has_code && cal_code_view_row (self->code.view) == CAL_NONE)
       cal_code_view_go_to (self->code.view, hottest_row (job->code));
   }
