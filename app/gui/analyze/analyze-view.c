@@ -40,6 +40,7 @@ struct _CalAnalyzeView {
 
   GActionMap *actions;
   GCancellable *cancel;
+  const char *first_page; /* interned; to show once the run is loaded, or NULL */
   GtkGesture *mouse_buttons;
   CalAnalysis *analysis; /* this and the rest are NULL until the run is loaded */
   CalToolbar *toolbar;
@@ -56,6 +57,15 @@ show_page (CalAnalyzeView *self, const char *id)
   for (guint i = 0; i < G_N_ELEMENTS (pages); i++)
     if (g_str_equal (pages[i].id, id))
       gtk_notebook_set_current_page (self->pages, i);
+}
+
+void
+cal_analyze_view_show_pane (CalAnalyzeView *self, const char *id)
+{
+  if (self->analysis)
+    show_page (self, id);
+  else
+    self->first_page = g_intern_string (id);
 }
 
 static void
@@ -290,6 +300,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer view)
   on_full_names_changed (self->analysis);
   add_actions (self);
   add_panes (self);
+  if (self->first_page)
+    show_page (self, self->first_page);
   show_subject (self);
   g_signal_connect_swapped (self->analysis, "changed", G_CALLBACK (on_changed), self);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->content));

@@ -13,6 +13,10 @@ G_DECLARE_FINAL_TYPE (CalAnalyzeView, cal_analyze_view, CAL, ANALYZE_VIEW, GtkBi
 /* Reads the run off the main thread, until the widget is destroyed. Errors are shown in place. */
 GtkWidget *cal_analyze_view_new (const char *project_path, gint64 run_id);
 
+/* Brings a pane to the front, now or once the run is loaded: "summary", "costs", "flame", "tree",
+ * "graph", "waits", "data" or "usage". One that the run has nothing for is ignored. */
+void cal_analyze_view_show_pane (CalAnalyzeView *self, const char *id);
+
 /* Borrowed; NULL until the run is loaded. */
 CalRun *cal_analyze_view_get_run (CalAnalyzeView *self);
 

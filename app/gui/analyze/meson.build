@@ -3,6 +3,7 @@ gui_sources += files(
   '../widgets/call-graph.c',
   '../widgets/call-map.c',
   '../widgets/canvas.c',
+  '../widgets/chart.c',
   '../widgets/code-gutter.c',
   '../widgets/code-text.c',
   '../widgets/code-view.c',
