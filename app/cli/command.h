@@ -33,7 +33,8 @@ struct CalCommand {
 };
 
 extern const CalCommand cal_measure_command, cal_report_command, cal_query_command,
-    cal_list_command, cal_info_command, cal_merge_command, cal_diff_command, cal_compare_command;
+    cal_list_command, cal_info_command, cal_merge_command, cal_diff_command, cal_compare_command,
+    cal_symbols_command;
 extern const CalCommand cal_runs_commands[]; /* ends with one of no name */
 
 /* Reads the WORDS that follow the command's name, and the files and variable that set options.
@@ -55,6 +56,9 @@ char *cal_invocation_project (const CalInvocation *self);
 /* The runs that operand INDEX names; the latest if there is no such operand. */
 CalSelection *cal_invocation_select (const CalInvocation *self, int index, CalProjectMode mode,
                                      GError **error);
+
+/* cal_run_rename(), as the options say. */
+GPtrArray *cal_invocation_rename (const CalInvocation *self, CalRun *run);
 
 /* Fails if what -o names cannot be written, or is a project. */
 gboolean cal_check_output (const CalInvocation *self, GError **error);

@@ -82,6 +82,7 @@ cal_print_command_help (const CalInvocation *invocation)
           | CAL_GROUP_SHARE | CAL_GROUP_OUTPUT | CAL_GROUP_GENERAL,
       _ ("Options:") },
     { CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_PAIRS, _ ("Measuring:") },
+    { CAL_GROUP_SEARCH | CAL_GROUP_FETCH, _ ("Names and source:") },
     { CAL_GROUP_DIFF, _ ("Comparing:") },
     { CAL_GROUP_REPORT, _ ("Report:") },
     { CAL_GROUP_FILTER, _ ("Filters (names may hold * and ?; give an option again for more):") },

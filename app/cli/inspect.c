@@ -24,6 +24,15 @@ show (const CalInvocation *invocation, CalTable *table, GError **error)
   return owned && cal_output_table (invocation, owned, error) ? 0 : CAL_EXIT_ERROR;
 }
 
+static gboolean
+has_search_options (const CalSettings *settings)
+{
+  for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
+    if (cal_options[id].group == CAL_GROUP_SEARCH && cal_settings_is_set (settings, id))
+      return TRUE;
+  return FALSE;
+}
+
 static int
 report (CalInvocation *invocation, GError **error)
 {
@@ -36,6 +45,8 @@ report (CalInvocation *invocation, GError **error)
 
     if (!run)
       return CAL_EXIT_ERROR;
+    if (has_search_options (invocation->settings))
+      g_ptr_array_unref (cal_invocation_rename (invocation, run));
     g_ptr_array_add (runs, run);
   }
   return cal_output_report (invocation, runs, error) ? 0 : CAL_EXIT_ERROR;
@@ -45,7 +56,7 @@ const CalCommand cal_report_command = {
   "report",
   "[RUN…]",
   N_ ("Report on stored runs"),
-  CAL_GROUP_PROJECT | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
+  CAL_GROUP_PROJECT | CAL_GROUP_SEARCH | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
   0,
   G_MAXINT,
   report,

@@ -9,6 +9,7 @@ caliper = executable(
     'measure.c',
     'output.c',
     'runs.c',
+    'symbols.c',
   ),
   dependencies: core,
   install: true,

@@ -40,7 +40,7 @@ static Mapping *
 add_files (CalMerger *self, const CalNames *from)
 {
   CalNames *names = self->run->names;
-  Mapping *files = g_new (Mapping, from->files->len);
+  Mapping *files = g_new0 (Mapping, from->files->len);
   g_autofree const CalSourceSnapshot **snapshots
       = g_new0 (const CalSourceSnapshot *, from->files->len);
 
@@ -73,8 +73,8 @@ add_locations (CalMerger *self, const CalNames *from, const Mapping *modules)
 {
   CalNames *names = self->run->names;
   g_autofree Mapping *files = add_files (self, from);
-  g_autofree CalId *functions = g_new (CalId, from->functions->len);
-  CalId *locations = g_new (CalId, from->locations->len);
+  g_autofree CalId *functions = g_new0 (CalId, from->functions->len);
+  CalId *locations = g_new0 (CalId, from->locations->len);
 
   for (CalId id = 0; id < from->functions->len; id++) {
     const CalFunction *function = cal_names_function (from, id);
@@ -117,7 +117,7 @@ CalId *
 cal_merger_add_frames (CalMerger *self, const CalRun *run)
 {
   CalRun *merged = self->run;
-  g_autofree Mapping *modules = g_new (Mapping, run->modules->len);
+  g_autofree Mapping *modules = g_new0 (Mapping, run->modules->len);
   CalId *frames = g_new (CalId, run->frames->len);
 
   self->n_earlier_modules = merged->modules->len;

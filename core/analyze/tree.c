@@ -226,6 +226,8 @@ visit (Walk *self, Branch branch)
 {
   const CalTreeRequest *request = self->request;
   CalTable *table = self->table;
+  g_assert (self->pool.data != NULL);
+
   const Place *places = self->pool.data + (self->pool.length -= branch.n_places);
   gint64 ended = advance (self, places, branch.n_places);
 

@@ -8,8 +8,8 @@
 /* A line is the protocol's version, a space, and the message's fields as a GVariant in text form.
  */
 #define PREFIX "1 "
-#define FIELDS "(uxxxxx^ay)"
-#define FIELDS_TYPE "(uxxxxxay)"
+#define FIELDS "(uxxxxxxx^ay)"
+#define FIELDS_TYPE "(uxxxxxxxay)"
 
 void
 cal_message_clear (CalMessage *self)
@@ -20,9 +20,9 @@ cal_message_clear (CalMessage *self)
 gboolean
 cal_message_send (int socket, const CalMessage *message)
 {
-  g_autoptr (GVariant) fields = g_variant_ref_sink (
-      g_variant_new (FIELDS, message->type, message->run_id, message->pid, message->elapsed,
-                     message->samples, message->lost, message->text ? message->text : ""));
+  g_autoptr (GVariant) fields = g_variant_ref_sink (g_variant_new (
+      FIELDS, message->type, message->run_id, message->pid, message->elapsed, message->samples,
+      message->lost, message->done, message->size, message->text ? message->text : ""));
   g_autoptr (GString) line = g_variant_print_string (fields, g_string_new (PREFIX), FALSE);
 
   g_string_append_c (line, '\n');
@@ -42,7 +42,7 @@ cal_message_parse (const char *line, CalMessage *message, GError **error)
     return cal_fail (error, CAL_ERROR_FORMAT,
                      _ ("The window and the caliper command are of different versions"));
   g_variant_get (fields, FIELDS, &type, &message->run_id, &message->pid, &message->elapsed,
-                 &message->samples, &message->lost, &message->text);
+                 &message->samples, &message->lost, &message->done, &message->size, &message->text);
   message->type = type;
   return TRUE;
 }

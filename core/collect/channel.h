@@ -13,6 +13,8 @@ typedef enum {
   CAL_MESSAGE_FAILED,    /* text says why */
   CAL_MESSAGE_STOP,      /* to the collector: finish the run, and leave the program running */
   CAL_MESSAGE_KILL,      /* end the program and what it started, and finish the run */
+  CAL_MESSAGE_DOWNLOAD,  /* from fetch-symbols: done bytes of size, or of 0, for the module in text
+                          */
 } CalMessageType;
 
 /* Fields that a message does not use are 0. */
@@ -20,6 +22,7 @@ typedef struct {
   CalMessageType type;
   gint64 run_id, pid;
   gint64 elapsed, samples, lost;
+  gint64 done, size;
   char *text; /* owned by a parsed message */
 } CalMessage;
 

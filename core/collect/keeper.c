@@ -1,5 +1,6 @@
 #include "collect/keeper.h"
 
+#include "collect/option-values.h"
 #include "pmu-event.h"
 #include "symbols/namer.h"
 
@@ -168,7 +169,9 @@ cal_keeper_start (CalRecording *recording, CalRunWriter *writer)
   self->recording = recording;
   self->writer = writer;
   self->namer
-      = cal_namer_new (names, !cal_settings_flag (recording->spec->settings, CAL_OPTION_NO_SOURCE));
+      = cal_namer_new (names, cal_settings_search (recording->spec->settings),
+                       !cal_settings_flag (recording->spec->settings, CAL_OPTION_NO_SOURCE));
+  self->n_modules = CAL_KERNEL_MODULE + 1; /* the namer starts with those */
   self->n_frames = names->frame_locations->len;
   self->modules = g_array_new (FALSE, FALSE, sizeof (NewModule));
   self->frames = g_array_new (FALSE, FALSE, sizeof (CalFrame));

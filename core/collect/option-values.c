@@ -172,6 +172,17 @@ cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error)
   return TRUE;
 }
 
+CalSearch *
+cal_settings_search (const CalSettings *self)
+{
+  const char *debug = cal_settings_text (self, CAL_OPTION_DEBUG_FILE_PATH);
+  const char *copies = cal_settings_text (self, CAL_OPTION_MODULE_SEARCH_PATH);
+  g_autofree char *folders = g_strjoin (":", debug ? debug : "", copies, NULL);
+
+  return cal_search_new (folders, cal_settings_text (self, CAL_OPTION_SOURCE_PATH_MAP),
+                         cal_settings_text (self, CAL_OPTION_KERNEL_PATH));
+}
+
 gboolean
 cal_check_system_usage (const char *text, GError **error)
 {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/options.h"
+#include "symbols/search.h"
 
 /* The syntax of option values. Errors name the cause; the caller adds the option. */
 
@@ -61,6 +62,8 @@ typedef enum {
 } CalSystemParts;
 
 gboolean cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error);
+
+CalSearch *cal_settings_search (const CalSettings *self);
 
 gboolean cal_check_system_usage (const char *text, GError **error);
 gboolean cal_check_memory_usage (const char *text, GError **error);

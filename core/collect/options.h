@@ -20,6 +20,12 @@ typedef enum {
   CAL_OPTION_NO_REPORT,
   CAL_OPTION_CONTROL_FD,
 
+  CAL_OPTION_DEBUG_FILE_PATH,
+  CAL_OPTION_MODULE_SEARCH_PATH,
+  CAL_OPTION_SOURCE_PATH_MAP,
+  CAL_OPTION_KERNEL_PATH,
+  CAL_OPTION_SERVER,
+
   CAL_OPTION_OUTPUT_FILE,
   CAL_OPTION_FORMAT,
   CAL_OPTION_CSV,
@@ -86,6 +92,8 @@ typedef enum {
   CAL_GROUP_METRIC = 1 << 12,
   CAL_GROUP_DIFF = 1 << 13,
   CAL_GROUP_SHARE = 1 << 14,
+  CAL_GROUP_SEARCH = 1 << 15, /* where names are found; part of a specification */
+  CAL_GROUP_FETCH = 1 << 16,
 } CalOptionGroup;
 
 typedef enum {

@@ -25,6 +25,8 @@ static const struct {
   { "user-regions", N_ ("Programs cannot mark regions yet; use --time or --focus.") },
   { "advice-classes advice-cutoff advice-details analysis-focus rule-files",
     N_ ("There is no Advisor yet; use report or query.") },
+  { "prim-cutoff",
+    N_ ("Waits are listed heaviest first; --format csv and “caliper query” give all of them.") },
   { "join", N_ ("Use “caliper merge”.") },
   { "db-save",
     N_ ("Every run is stored; use -d to choose where, and “caliper runs delete” to drop one.") },

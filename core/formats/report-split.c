@@ -5,22 +5,43 @@
 
 /* The function summary, once for each thread or module. */
 
-/* The cutoff applies to the part's own total. */
 static CalTable *
-summarize_part (const CalReport *whole, CalTerm term)
+cut (const CalReport *report, CalTable *functions)
+{
+  g_autoptr (GArray) rows = cal_report_cut (report, functions, cal_report_sort_column (report),
+                                            CAL_OPTION_SUMMARY_CUTOFF);
+
+  return cal_table_select (functions, (const guint *)rows->data, rows->len);
+}
+
+/* The cutoff applies to the thread's own total. */
+static CalTable *
+summarize_thread (const CalReport *whole, CalId thread)
 {
   g_autoptr (GArray) filter = g_array_copy ((GArray *)cal_view_filter (whole->view));
 
-  cal_filter_remove_kind (filter, term.kind);
-  cal_filter_add (filter, term);
+  cal_filter_remove_kind (filter, CAL_TERM_THREAD);
+  cal_filter_add (filter, (CalTerm){ CAL_TERM_THREAD, thread });
 
   g_autoptr (CalView) view = cal_view_new (cal_view_run (whole->view), filter);
   CalReport part = { view, whole->settings, whole->metric, whole->sort_key };
   g_autoptr (CalTable) functions = cal_report_functions (&part);
-  g_autoptr (GArray) rows = cal_report_cut (&part, functions, cal_report_sort_column (&part),
-                                            CAL_OPTION_SUMMARY_CUTOFF);
 
-  return cal_table_select (functions, (const guint *)rows->data, rows->len);
+  return cut (&part, functions);
+}
+
+static CalTable *
+summarize_module (CalReport *report, CalId module)
+{
+  CalTable *all = cal_report_functions (report);
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (guint));
+
+  for (guint row = 0; row < all->n_rows; row++)
+    if (cal_names_function (all->run->names, CAL_KEY_ID (all->keys[row]))->module == module)
+      g_array_append_val (rows, row);
+
+  g_autoptr (CalTable) functions = cal_table_select (all, (const guint *)rows->data, rows->len);
+  return cut (report, functions);
 }
 
 static void
@@ -63,7 +84,8 @@ cal_report_functions_by (CalReport *self, CalLevel level)
   for (guint i = 0; i < rows->len; i++) {
     CalTerm term = { by_thread ? CAL_TERM_THREAD : CAL_TERM_MODULE,
                      CAL_KEY_ID (parts->keys[g_array_index (rows, guint, i)]) };
-    g_autoptr (CalTable) part = summarize_part (self, term);
+    g_autoptr (CalTable) part
+        = by_thread ? summarize_thread (self, term.id) : summarize_module (self, term.id);
     const CalThread *thread = by_thread ? CAL_AT (table->run->threads, CalThread, term.id) : NULL;
 
     append_part (

@@ -69,6 +69,22 @@ cal_names_add_file (CalNames *self, const char *path)
   return id;
 }
 
+void
+cal_names_move_file (CalNames *self, CalId file, const char *path)
+{
+  const char *text = g_array_index (self->files, const char *, file) = intern_text (self, path);
+
+  cal_index_map_intern (&self->file_ids, GPOINTER_TO_SIZE (text), 0, file);
+}
+
+void
+cal_names_reopen (CalNames *self)
+{
+  g_clear_pointer (&self->line_locations, g_free);
+  for (CalId file = 0; file < self->files->len; file++)
+    cal_names_move_file (self, file, cal_names_file (self, file));
+}
+
 /* Keys of more than two numbers take two steps: this one gives a pair a short id. */
 static CalId
 intern_pair (CalNames *self, guint64 wide, guint32 narrow)

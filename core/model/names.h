@@ -70,6 +70,12 @@ CalId cal_names_add_function (CalNames *self, CalId module, const char *name, Ca
                               guint32 line);
 CalId cal_names_add_location (CalNames *self, CalLocation location);
 
+/* Lets names that were read from a project, and that nobody else has yet, be added to. */
+void cal_names_reopen (CalNames *self);
+
+/* Gives a file another path. */
+void cal_names_move_file (CalNames *self, CalId file, const char *path);
+
 /* NULL for CAL_NONE. */
 const char *cal_names_file (const CalNames *self, CalId file);
 

@@ -57,7 +57,7 @@ prepare (CalProject *self, GError **error, const char *sql)
 }
 
 static sqlite3_stmt *
-bind (sqlite3_stmt *statement, const char *types, va_list values)
+bind_values (sqlite3_stmt *statement, const char *types, va_list values)
 {
   for (int i = 0; statement && types[i]; i++) {
     if (types[i] == 'i') {
@@ -83,7 +83,7 @@ cal_database_prepare (CalProject *self, GError **error, const char *sql, const c
   va_list values;
 
   va_start (values, types);
-  sqlite3_stmt *statement = bind (prepare (self, error, sql), types, values);
+  sqlite3_stmt *statement = bind_values (prepare (self, error, sql), types, values);
   va_end (values);
   return statement;
 }
@@ -97,7 +97,7 @@ cal_database_kept (CalProject *self, GError **error, const char *sql, const char
   if (!statement && (statement = prepare (self, error, sql)))
     g_hash_table_insert (self->statements, (gpointer)sql, statement);
   va_start (values, types);
-  bind (statement, types, values);
+  bind_values (statement, types, values);
   va_end (values);
   return statement;
 }
@@ -108,7 +108,7 @@ cal_database_run (CalProject *self, GError **error, const char *sql, const char 
   va_list values;
 
   va_start (values, types);
-  g_autoptr (sqlite3_stmt) statement = bind (prepare (self, error, sql), types, values);
+  g_autoptr (sqlite3_stmt) statement = bind_values (prepare (self, error, sql), types, values);
   va_end (values);
 
   gboolean failed = statement == NULL;

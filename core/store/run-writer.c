@@ -1,10 +1,12 @@
 #include "store/run-writer.h"
 
+#include "model/error.h"
 #include "store/chunk.h"
 #include "store/records.h"
 #include "store/run-lock.h"
 #include "store/schema.h"
 
+#include <glib/gi18n.h>
 #include <unistd.h>
 
 typedef struct {
@@ -325,4 +327,53 @@ cal_run_store (CalRun *run, const char *path, GError **error)
   g_autoptr (CalRunWriter) writer = cal_run_writer_new (path, run, error);
 
   return writer ? cal_run_writer_id (writer) : CAL_ABSENT;
+}
+
+static gboolean
+replace_rows (CalProject *project, const CalRecordType *type, gint64 id, const GArray *array,
+              GError **error)
+{
+  g_autofree char *sql = g_strdup_printf ("DELETE FROM %s WHERE run = ?", type->table);
+  g_autoptr (GArray) rows = row_range (0, array->len);
+
+  return cal_database_run (project, error, sql, "i", id)
+         && cal_records_write (project, type, id, array, rows, error);
+}
+
+static gboolean
+replace_names (CalProject *project, const CalRun *run, const GArray *chunks, GError **error)
+{
+  gint64 id = run->info->id;
+  g_autoptr (CalRunInfo) info = cal_info_read (project, id, error);
+  gboolean ok
+      = info
+        && (info->status != CAL_RUN_RUNNING
+            || cal_fail (error, CAL_ERROR_USAGE, _ ("Run %ld is still being measured"), (long)id));
+
+  for (guint i = 0; ok && i < CAL_N_RUN_RECORD_TYPES; i++)
+    if (cal_record_array (&cal_run_records[i], run) == run->diagnostics)
+      ok = replace_rows (project, &cal_run_records[i], id, run->diagnostics, error);
+  for (guint i = 0; ok && i < CAL_N_SNAPSHOT_RECORD_TYPES; i++)
+    ok = replace_rows (project, &cal_snapshot_records[i], id,
+                       cal_record_array (&cal_snapshot_records[i], run->names), error);
+  for (CalSection section = CAL_SECTION_FILES; ok && section < CAL_N_SECTIONS; section++)
+    ok = cal_database_run (project, error, "DELETE FROM chunks WHERE run = ? AND section = ?", "is",
+                           id, cal_section_name (section));
+  for (guint i = 0; ok && i < chunks->len; i++)
+    ok = cal_database_run (
+        project, error,
+        "INSERT INTO chunks SELECT ?1, max(id) + 1, ?2, ?3 FROM chunks WHERE run = ?1", "isb", id,
+        cal_section_name (CAL_AT (chunks, Chunk, i)->section), CAL_AT (chunks, Chunk, i)->data);
+  return ok && cal_schema_drop_unused_blobs (project, error);
+}
+
+gboolean
+cal_project_replace_names (CalProject *project, const CalRun *run, GError **error)
+{
+  g_autoptr (GArray) chunks = g_array_new (FALSE, FALSE, sizeof (Chunk));
+
+  g_array_set_clear_func (chunks, chunk_clear);
+  pack_chunks (&(CalRunWriter){ .chunks = chunks }, run->names);
+  return cal_database_begin_write (project, error)
+         && cal_database_end (project, replace_names (project, run, chunks, error), error);
 }

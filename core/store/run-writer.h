@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/run.h"
+#include "store/project.h"
 
 /* Stores a run piece by piece while it is being collected, so that a killed run keeps what it had.
  * Use it on one thread at a time. */
@@ -35,3 +35,7 @@ const GError *cal_run_writer_rescue_cause (const CalRunWriter *self);
 
 /* Stores a finished run in one step, dropping its samples. Returns its id, or CAL_ABSENT. */
 gint64 cal_run_store (CalRun *run, const char *path, GError **error);
+
+/* Stores the names, snapshots and diagnostics of a run that was loaded from PROJECT, in the place
+ * of those that it has there. All or nothing. */
+gboolean cal_project_replace_names (CalProject *project, const CalRun *run, GError **error);

@@ -4,46 +4,48 @@
 #include <libdeflate.h>
 #include <lzma.h>
 
-#define SYSTEM_FOLDER "/usr/lib/debug"
 #define MAX_MINI_DEBUG_SIZE (256 << 20)
 
-/* The system's folder of debug files comes last. */
-static GStrv
-debug_folders (void)
+static gboolean
+has_build_id (CalElfFile *file, const char *wanted)
 {
-  const char *own = g_getenv ("CALIPER_DEBUG_PATH");
-  g_autofree char *all = g_strconcat (own ? own : "", own && *own ? ":" : "", SYSTEM_FOLDER, NULL);
+  g_autofree char *id = cal_build_id_text (cal_elf_file_build_id (file));
 
-  return g_strsplit (all, ":", -1);
+  return id && g_strcmp0 (id, wanted) == 0;
 }
 
 static gboolean
-has_build_id (CalElfFile *file, CalCursor wanted)
+has_section (CalElfFile *file, const char *name)
 {
-  CalCursor id = cal_elf_file_build_id (file);
-
-  return id.at && wanted.at && cal_cursor_left (&id) == cal_cursor_left (&wanted)
-         && memcmp (id.at, wanted.at, cal_cursor_left (&id)) == 0;
+  return cal_elf_file_find_section (file, name, &(GElf_Shdr){ 0 }) != NULL;
 }
 
-static CalElfFile *
-open_by_build_id (CalCursor id)
+CalElfFile *
+cal_find_build (const CalSearch *search, const char *id, const char *name, CalBuildPart part)
 {
-  g_auto (GStrv) folders = debug_folders ();
+  gboolean is_code = part == CAL_BUILD_CODE;
 
-  for (guint i = 0; folders[i] && id.at; i++) {
-    g_autoptr (GString) path = g_string_new (folders[i]);
+  if (!cal_is_build_id (id))
+    return NULL;
 
-    g_string_append_printf (path, "/.build-id/%02x/", *id.at);
-    for (const guint8 *byte = id.at + 1; byte < id.end; byte++)
-      g_string_append_printf (path, "%02x", *byte);
-    g_string_append (path, ".debug");
+  g_autofree char *base = g_path_get_basename (name ? name : "");
+  g_auto (GStrv) places = g_new0 (char *, 5);
 
-    g_autoptr (CalElfFile) file = cal_elf_file_open (path->str);
+  places[0] = g_strdup_printf (".build-id/%.2s/%s%s", id, id + 2, is_code ? "" : ".debug");
+  places[1] = g_build_filename (id, is_code ? "executable" : "debuginfo", NULL);
+  places[2] = g_strconcat (base, ".debug", NULL);
+  places[3] = g_strdup (base);
+  for (char **folder = search->folders; *folder; folder++)
+    for (char **place = places; *place; place++) {
+      g_autofree char *path = g_build_filename (*folder, *place, NULL);
+      g_autoptr (CalElfFile) file = cal_elf_file_open (path);
 
-    if (file && has_build_id (file, id))
-      return g_steal_pointer (&file);
-  }
+      if (file && has_build_id (file, id)
+          && (is_code ? has_section (file, ".text")
+                      : has_section (file, ".debug_info") || has_section (file, ".debug_str")
+                            || has_section (file, ".symtab")))
+        return g_steal_pointer (&file);
+    }
   return NULL;
 }
 
@@ -53,17 +55,17 @@ static gboolean
 matches_link (CalElfFile *file, CalElfFile *binary, guint32 checksum)
 {
   CalCursor all = cal_elf_file_read_all (file);
-  GElf_Shdr header;
+  g_autofree char *id = cal_build_id_text (cal_elf_file_build_id (binary));
 
-  if (g_str_has_prefix (file->path, SYSTEM_FOLDER "/")
-      || cal_elf_file_find_section (file, ".gnu_debugaltlink", &header))
-    if (has_build_id (file, cal_elf_file_build_id (binary)))
+  if (g_str_has_prefix (file->path, CAL_SYSTEM_DEBUG_FOLDER "/")
+      || has_section (file, ".gnu_debugaltlink"))
+    if (has_build_id (file, id))
       return TRUE;
   return libdeflate_crc32 (0, all.at, cal_cursor_left (&all)) == checksum;
 }
 
 static CalElfFile *
-open_by_link (CalElfFile *binary, char **mismatch)
+open_by_link (const CalSearch *search, CalElfFile *binary, char **mismatch)
 {
   GElf_Word checksum;
   const char *name = dwelf_elf_gnu_debuglink (binary->elf, &checksum);
@@ -73,12 +75,13 @@ open_by_link (CalElfFile *binary, char **mismatch)
 
   g_autofree char *folder = g_path_get_dirname (binary->path);
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  g_auto (GStrv) roots = debug_folders ();
 
   g_ptr_array_add (paths, g_build_filename (folder, name, NULL));
   g_ptr_array_add (paths, g_build_filename (folder, ".debug", name, NULL));
-  for (guint i = 0; roots[i]; i++)
-    g_ptr_array_add (paths, g_build_filename (roots[i], folder, name, NULL));
+  for (char **root = search->folders; *root; root++) {
+    g_ptr_array_add (paths, g_build_filename (*root, folder, name, NULL));
+    g_ptr_array_add (paths, g_build_filename (*root, name, NULL));
+  }
 
   for (guint i = 0; i < paths->len; i++) {
     g_autoptr (CalElfFile) file = cal_elf_file_open (paths->pdata[i]);
@@ -94,23 +97,28 @@ open_by_link (CalElfFile *binary, char **mismatch)
 }
 
 CalElfFile *
-cal_find_debug_file (CalElfFile *binary, char **mismatch)
+cal_find_debug_file (const CalSearch *search, CalElfFile *binary, char **mismatch)
 {
-  CalElfFile *file = open_by_build_id (cal_elf_file_build_id (binary));
+  g_autofree char *id = cal_build_id_text (cal_elf_file_build_id (binary));
+  CalElfFile *file = cal_find_build (search, id, NULL, CAL_BUILD_DEBUG);
 
-  return file ? file : open_by_link (binary, mismatch);
+  if (!file)
+    file = open_by_link (search, binary, mismatch);
+  return file || *mismatch ? file : cal_find_build (search, id, binary->path, CAL_BUILD_DEBUG);
 }
 
 CalElfFile *
-cal_find_shared_debug_file (CalElfFile *debug, CalCursor link)
+cal_find_shared_debug_file (const CalSearch *search, CalElfFile *debug, CalCursor link)
 {
-  const char *name = cal_cursor_string (&link); /* the build ID follows */
+  const char *name = cal_cursor_string (&link);
+  g_autofree char *id = cal_build_id_text (link);
   g_autofree char *real = debug->path ? realpath (debug->path, NULL) : NULL;
   g_autofree char *folder = g_path_get_dirname (real ? real : "/");
   g_autofree char *path = g_canonicalize_filename (name, folder);
   g_autoptr (CalElfFile) file = cal_elf_file_open (path);
 
-  return file && has_build_id (file, link) ? g_steal_pointer (&file) : open_by_build_id (link);
+  return file && has_build_id (file, id) ? g_steal_pointer (&file)
+                                         : cal_find_build (search, id, name, CAL_BUILD_DEBUG);
 }
 
 CalElfFile *

@@ -31,9 +31,9 @@ typedef struct {
 } Scan;
 
 CalDebugInfo *
-cal_debug_info_new (CalElfFile *file, CalSymbolTable *symbols)
+cal_debug_info_new (CalElfFile *file, CalSymbolTable *symbols, const CalSearch *search)
 {
-  CalDebugInfo self = { cal_debug_units_new (file), symbols };
+  CalDebugInfo self = { cal_debug_units_new (file, search), symbols };
 
   if (!self.units)
     return NULL;

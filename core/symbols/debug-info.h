@@ -23,7 +23,8 @@ typedef struct {
 } CalDebugLine;
 
 /* The arguments are borrowed. NULL if FILE has no DWARF. */
-CalDebugInfo *cal_debug_info_new (CalElfFile *file, CalSymbolTable *symbols);
+CalDebugInfo *cal_debug_info_new (CalElfFile *file, CalSymbolTable *symbols,
+                                  const CalSearch *search);
 void cal_debug_info_free (CalDebugInfo *self);
 
 /* Fills CHAIN (CalDebugLine) with ADDRESS's own line, and then each line that it was inlined at.

@@ -65,9 +65,9 @@ read_line_sections (CalElfFile *file, GStringChunk *paths)
 }
 
 static void
-open_shared_file (CalDebugUnits *self, CalElfFile *file, CalCursor link)
+open_shared_file (CalDebugUnits *self, CalElfFile *file, CalCursor link, const CalSearch *search)
 {
-  self->shared = cal_find_shared_debug_file (file, link);
+  self->shared = cal_find_shared_debug_file (search, file, link);
   if (self->shared && cal_elf_file_dwarf (self->shared)) {
     dwarf_setalt (self->dwarf, self->shared->dwarf);
     self->shared_sections = read_line_sections (self->shared, self->sections.paths);
@@ -125,7 +125,7 @@ read_unlisted_ranges (CalDebugUnits *self)
 }
 
 CalDebugUnits *
-cal_debug_units_new (CalElfFile *file)
+cal_debug_units_new (CalElfFile *file, const CalSearch *search)
 {
   CalCursor link = cal_elf_file_read_section (file, ".gnu_debugaltlink", NULL);
 
@@ -144,7 +144,7 @@ cal_debug_units_new (CalElfFile *file)
   self->units = g_hash_table_new_full (NULL, NULL, NULL, unit_free);
   self->line_tables = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)cal_line_table_free);
   if (link.at)
-    open_shared_file (self, file, link);
+    open_shared_file (self, file, link, search);
   read_listed_ranges (self);
   return self;
 }

@@ -2,6 +2,7 @@
 
 #include "symbols/die-walk.h"
 #include "symbols/line-table.h"
+#include "symbols/search.h"
 
 /* The compilation units of one file's DWARF. Each is indexed when an address first leads to it. */
 typedef struct CalDebugUnits CalDebugUnits;
@@ -26,7 +27,7 @@ typedef struct {
 } CalCompilationUnit;
 
 /* FILE is borrowed. NULL if it has no DWARF. */
-CalDebugUnits *cal_debug_units_new (CalElfFile *file);
+CalDebugUnits *cal_debug_units_new (CalElfFile *file, const CalSearch *search);
 void cal_debug_units_free (CalDebugUnits *self);
 
 /* These two give NULL if there is none, and lower *LIMIT to where the answer may change. */

@@ -258,3 +258,15 @@ cal_elf_file_release_pages (CalElfFile *self)
     madvise ((gpointer)image.at, MIN (self->header.e_shoff, cal_cursor_left (&image)) / page * page,
              MADV_DONTNEED);
 }
+
+char *
+cal_build_id_text (CalCursor id)
+{
+  if (cal_cursor_left (&id) == 0)
+    return NULL;
+
+  GString *text = g_string_new (NULL);
+  for (; id.at < id.end; id.at++)
+    g_string_append_printf (text, "%02x", *id.at);
+  return g_string_free (text, FALSE);
+}

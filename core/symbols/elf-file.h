@@ -54,6 +54,16 @@ CalCursor cal_elf_file_read_all (CalElfFile *self);
 /* Empty if there is none. */
 CalCursor cal_elf_file_build_id (CalElfFile *self);
 
+/* In hexadecimal; NULL for an empty one. */
+char *cal_build_id_text (CalCursor id);
+
+/* A project from elsewhere can hold any text in the place of one. */
+static inline gboolean
+cal_is_build_id (const char *text)
+{
+  return text && strlen (text) >= 2 && !text[strspn (text, "0123456789abcdef")];
+}
+
 /* NULL if there is no DWARF. It lacks the sections that say nothing of functions and lines. */
 Dwarf *cal_elf_file_dwarf (CalElfFile *self);
 

@@ -25,7 +25,7 @@ read_symbols (CalImage *self)
 }
 
 CalImage *
-cal_image_new (int fd, const char *name, const char *path)
+cal_image_new (int fd, const char *name, const char *path, const CalSearch *search)
 {
   CalElfFile *binary = cal_elf_file_new (fd, path);
 
@@ -38,14 +38,14 @@ cal_image_new (int fd, const char *name, const char *path)
   self->binary = binary;
   self->set = cal_instruction_set_find (binary->header.e_machine, NULL);
   if (!has_dwarf (binary))
-    self->separate = cal_find_debug_file (binary, &self->mismatched_debug_file);
+    self->separate = cal_find_debug_file (search, binary, &self->mismatched_debug_file);
   read_symbols (self);
   self->imports = cal_imports_new (binary, self->set, self->symbols);
 
   CalElfFile *debug = self->separate ? self->separate : binary;
 
   if (has_dwarf (debug)) {
-    self->debug = cal_debug_info_new (debug, self->symbols);
+    self->debug = cal_debug_info_new (debug, self->symbols, search);
     debug->is_damaged |= !self->debug;
   }
   return self;

@@ -28,7 +28,7 @@ typedef struct {
 } CalPiece;
 
 /* FD is borrowed; PATH may be NULL. NULL if the file is not ELF. */
-CalImage *cal_image_new (int fd, const char *name, const char *path);
+CalImage *cal_image_new (int fd, const char *name, const char *path, const CalSearch *search);
 void cal_image_free (CalImage *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalImage, cal_image_free)
 

@@ -43,8 +43,9 @@ compare_weights (gconstpointer a, gconstpointer b, gpointer data)
 static void
 snapshot_piece (CalNamer *self, CalNamerPiece *piece)
 {
-  CalCodeSnapshot snapshot
-      = { piece->module, piece->piece.start, piece->piece.end - piece->piece.start };
+  const CalNamerModule *module = self->modules->pdata[piece->module];
+  CalCodeSnapshot snapshot = { piece->module, piece->piece.start + module->slide,
+                               piece->piece.end - piece->piece.start };
   CalImage *image = cal_namer_image (self, piece->module);
 
   piece->was_snapshotted = TRUE;

@@ -36,11 +36,12 @@ debug_info_remedy (const CalNamerModule *module)
                             module->name);
   if (g_str_has_prefix (module->name, "libc.so") || g_str_has_prefix (module->name, "libm.so")
       || g_str_has_prefix (module->name, "ld-linux"))
-    return g_strdup (_ ("Install libc6-dbg (glibc-debuginfo on Fedora), and measure again."));
-  return g_strdup_printf (_ ("Install its debug package, and measure again. On Debian and Ubuntu, "
-                             "“find-dbgsym-packages %s” names it; on Fedora, use "
-                             "“dnf debuginfo-install”."),
-                          path);
+    return g_strdup (_ ("Use Fetch Symbols (“caliper fetch-symbols”), or install libc6-dbg "
+                        "(glibc-debuginfo on Fedora)."));
+  return g_strdup_printf (
+      _ ("Use Fetch Symbols (“caliper fetch-symbols”), or install its debug package. On Debian and "
+         "Ubuntu, “find-dbgsym-packages %s” names it; on Fedora, use “dnf debuginfo-install”."),
+      path);
 }
 
 static void
@@ -213,8 +214,8 @@ report_sources (GArray *diagnostics, CalSourceState state, guint count, const ch
   else if (state == CAL_SOURCE_UNREADABLE)
     cal_diagnostics_add (
         diagnostics, "unreadable-source", CAL_SEVERITY_NOTE,
-        _ ("Measure where the source is at the path that it was built from, and build without "
-           "-ffile-prefix-map. Only text files with a source file's extension are kept."),
+        _ ("If the source has moved, say where to with --source-path-map. Only text files with a "
+           "source file's extension are kept."),
         ngettext ("%u source file could not be read, so its text is not shown: “%s”.",
                   "%u source files could not be read, so their text is not shown. The hottest "
                   "is “%s”.",

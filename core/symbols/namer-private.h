@@ -11,7 +11,8 @@ typedef struct {
   gint64 pid;
   int fd;
   struct stat status; /* of the file, when it was added */
-  gint64 built;
+  gint64 built;       /* source that is newer than this is flagged */
+  guint64 slide;      /* what frames have beyond the addresses of the file */
 
   CalImage *image; /* NULL until a frame needs it, and if it cannot be read */
   gboolean was_opened;
@@ -48,6 +49,7 @@ typedef struct {
 
 struct CalNamer {
   CalNames *names;
+  CalSearch *search;
   gboolean keep_source;
   guint batch; /* counts the calls that read files */
 

@@ -1,4 +1,5 @@
 #include "symbols/demangle.h"
+#include "symbols/kernel-file.h"
 #include "symbols/namer-private.h"
 #include "symbols/source-snapshot.h"
 
@@ -20,12 +21,26 @@ module_free (gpointer data)
   g_free (module);
 }
 
+static void
+add_kernel (CalNamer *self)
+{
+  const char *path = self->search->kernel_path;
+  CalKernelFile file = { -1 };
+
+  if (path && cal_kernel_file_open (&file, path, NULL) && file.fd < 0)
+    self->kernel = cal_kernel_symbols_new (path);
+  cal_namer_add_module (self, CAL_KERNEL_MODULE,
+                        &(CalModule){ CAL_MODULE_KERNEL, (char *)"[kernel]" }, file.fd, 0);
+  ((CalNamerModule *)self->modules->pdata[CAL_KERNEL_MODULE])->slide = file.slide;
+}
+
 CalNamer *
-cal_namer_new (CalNames *names, gboolean keep_source)
+cal_namer_new (CalNames *names, CalSearch *search, gboolean keep_source)
 {
   CalNamer *self = g_new0 (CalNamer, 1);
 
   self->names = names;
+  self->search = search;
   self->keep_source = keep_source;
   self->batch = 1;
   self->modules = g_ptr_array_new_with_free_func (module_free);
@@ -38,7 +53,7 @@ cal_namer_new (CalNames *names, gboolean keep_source)
   self->variables = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->chain = g_array_new (FALSE, FALSE, sizeof (CalDebugLine));
   cal_namer_add_module (self, CAL_NO_MODULE, &(CalModule){ CAL_MODULE_PLACEHOLDER }, -1, 0);
-  cal_namer_add_module (self, CAL_KERNEL_MODULE, &(CalModule){ CAL_MODULE_KERNEL }, -1, 0);
+  add_kernel (self);
   return self;
 }
 
@@ -55,6 +70,7 @@ cal_namer_free (CalNamer *self)
   g_hash_table_unref (self->jit_maps);
   g_hash_table_unref (self->variables);
   g_array_unref (self->chain);
+  cal_search_free (self->search);
   g_free (self);
 }
 
@@ -96,11 +112,12 @@ cal_namer_image (CalNamer *self, CalId id)
   /* A file overwritten in place, as by cp, would give wrong names, and SIGBUS past its new end. */
   if (check_in (self, module) && module->fd >= 0 && fstat (module->fd, &now) == 0)
     module->was_overwritten
-        |= now.st_size != module->status.st_size || cal_modification_time (&now) != module->built;
+        |= now.st_size != module->status.st_size
+           || cal_modification_time (&now) != cal_modification_time (&module->status);
   if (module->was_overwritten || module->fd < 0)
     return NULL;
   if (!module->was_opened)
-    module->image = cal_image_new (module->fd, module->name, module->path);
+    module->image = cal_image_new (module->fd, module->name, module->path, self->search);
   module->was_opened = module->was_read = TRUE;
   return module->image;
 }
@@ -129,12 +146,13 @@ add_file (CalNamer *self, CalId module_id, const char *path)
 
   const CalNamerModule *module = self->modules->pdata[module_id];
   guint fresh = self->names->files->len;
+  g_autofree char *mapped = cal_search_map_source (self->search, path);
 
-  file = cal_names_add_file (self->names, path);
+  file = cal_names_add_file (self->names, mapped ? mapped : path);
   g_array_set_size (self->source_states, self->names->files->len);
   if (file == fresh && self->keep_source) {
     CalSourceSnapshot source
-        = cal_snapshot_source (file, path, module->built, &self->source_budget);
+        = cal_snapshot_source (file, mapped ? mapped : path, module->built, &self->source_budget);
 
     g_array_append_val (self->names->sources, source);
     *CAL_AT (self->source_states, CalSourceState, file) = source.state;
@@ -257,8 +275,14 @@ name_in_file (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
 static CalId
 name_in_kernel (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
 {
+  const CalNamerModule *module = self->modules->pdata[frame->module];
+  CalImage *image = cal_namer_image (self, frame->module);
+  CalFrame in_file = { frame->address - module->slide, frame->module };
   CalSymbol symbol;
 
+  /* The image lacks the kernel's modules, and the code that it generates. */
+  if (image && cal_symbol_table_find (image->symbols, in_file.address))
+    return name_in_file (self, &in_file, state);
   if (!self->kernel)
     self->kernel = cal_kernel_symbols_new ("/proc/kallsyms");
   if (!cal_kernel_symbols_find (self->kernel, frame->address, &symbol))

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "model/run.h"
+#include "symbols/search.h"
 
 /* Gives frames their functions, lines and inline chains, and snapshots the source and machine code
  * behind them. It never uses the network. Use it on one thread at a time. */
 typedef struct CalNamer CalNamer;
 
-/* NAMES is borrowed, and is the only part of a run that the namer touches. */
-CalNamer *cal_namer_new (CalNames *names, gboolean keep_source);
+/* NAMES is borrowed, and is the only part of a run that the namer touches. Takes SEARCH. */
+CalNamer *cal_namer_new (CalNames *names, CalSearch *search, gboolean keep_source);
 void cal_namer_free (CalNamer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalNamer, cal_namer_free)
 

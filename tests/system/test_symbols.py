@@ -271,7 +271,7 @@ def test_debug_file_by_build_id(tmp_path):
     program = build(tmp_path, "-Wl,--build-id=0x1234abcd")
     addresses = own_addresses(program)
     debug = tmp_path / "store/.build-id/12/34abcd.debug"
-    environment = {"CALIPER_DEBUG_PATH": str(tmp_path / "store")}
+    environment = {"DEBUG_FOLDERS": str(tmp_path / "store")}
     split_off(program, debug)
     assert_fully_named(Named(program, addresses, env=environment), tmp_path)
 

@@ -79,7 +79,8 @@ main (int argc, char **argv)
   g_return_val_if_fail (argc == 2, 2);
 
   g_autoptr (CalRun) run = cal_run_new ();
-  g_autoptr (CalNamer) namer = cal_namer_new (run->names, TRUE);
+  g_autoptr (CalNamer) namer
+      = cal_namer_new (run->names, cal_search_new (g_getenv ("DEBUG_FOLDERS"), NULL, NULL), TRUE);
   g_autofree char *name = g_path_get_basename (argv[1]);
   CalId module = cal_run_add_module (run, CAL_MODULE_PROGRAM, name, argv[1]);
   char line[64];

@@ -211,7 +211,7 @@ start_naming (CalModuleKind kind, int fd)
 {
   Naming self = { cal_run_new () };
 
-  self.namer = cal_namer_new (self.run->names, TRUE);
+  self.namer = cal_namer_new (self.run->names, cal_search_new (NULL, NULL, NULL), TRUE);
   self.module = cal_run_add_module (self.run, kind, "code", NULL);
   cal_namer_add_module (self.namer, self.module, CAL_AT (self.run->modules, CalModule, self.module),
                         fd, getpid ());

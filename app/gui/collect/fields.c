@@ -230,7 +230,7 @@ cal_add_measurement_fields (GtkGrid *grid, CalForm *form)
 {
   add_field (grid, form, CAL_FIELD_MEASUREMENT, cal_form_measurement_chooser (form),
              _ ("Measurement"), NULL);
-  add_options (grid, form, CAL_GROUP_MEASURE);
+  add_options (grid, form, CAL_GROUP_MEASURE | CAL_GROUP_SEARCH);
 }
 
 gboolean

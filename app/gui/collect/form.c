@@ -21,7 +21,8 @@ static guint changed_signal;
 gboolean
 cal_form_has_option (const CalOption *option)
 {
-  return (option->group & (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_RESULT))
+  return (option->group
+          & (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH | CAL_GROUP_RESULT))
          && option->label;
 }
 

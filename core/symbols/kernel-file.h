@@ -1,0 +1,14 @@
+#pragma once
+
+#include <glib.h>
+
+/* A file that names the running kernel's code: its vmlinux, or a copy of /proc/kallsyms. */
+typedef struct {
+  int fd;        /* of a vmlinux, and the caller's to close; else -1 */
+  guint64 slide; /* how far the kernel was moved from the addresses in that */
+} CalKernelFile;
+
+/* Fails if the file is of another kernel, or of an earlier boot. */
+gboolean cal_kernel_file_open (CalKernelFile *self, const char *path, GError **error);
+
+gboolean cal_check_kernel_path (const char *path, GError **error);
