@@ -8,6 +8,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* Room for one, and for the report of a loss. */
+#define SMALL_RECORDS 128
+
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 typedef struct {
@@ -23,6 +26,7 @@ struct CalPmuEvent {
   Queue *queues;
   guint n_queues;
   guint64 lost; /* as far as records have told */
+  guint64 overflows;
 };
 
 struct CalPmuStream {
@@ -177,6 +181,7 @@ drain_until (CalPmuStream *self, guint64 cutoff)
       continue;
     for (Queue *queue = event->queues; queue < event->queues + event->n_queues; queue++) {
       cal_pmu_ring_refresh (&queue->ring);
+      event->overflows += queue->ring.head - queue->ring.tail + SMALL_RECORDS > queue->ring.size;
       if (load_next (queue, cutoff))
         g_ptr_array_add (self->ready, queue);
     }
@@ -193,8 +198,10 @@ drain_until (CalPmuStream *self, guint64 cutoff)
     Queue *queue = ready[first];
     CalPmuEvent *event = queue->event;
 
-    if (queue->next.type == PERF_RECORD_LOST)
+    if (queue->next.type == PERF_RECORD_LOST) {
       event->lost += queue->next.count;
+      event->overflows++;
+    }
     event->request.handler (&queue->next, event->request.data);
     cal_pmu_ring_consume (&queue->ring, queue->next_size);
     if (!load_next (queue, cutoff))
@@ -204,10 +211,19 @@ drain_until (CalPmuStream *self, guint64 cutoff)
 
 /* The time is taken before the rings are looked at. What caused a record older than that, such as
  * the mapping that a sample is in, is then in its ring already. */
-void
+gint64
 cal_pmu_stream_drain (CalPmuStream *self)
 {
-  drain_until (self, cal_pmu_now ());
+  gint64 now = cal_pmu_now ();
+
+  drain_until (self, now);
+  return now;
+}
+
+guint64
+cal_pmu_event_overflows (const CalPmuEvent *self)
+{
+  return self->overflows;
 }
 
 void

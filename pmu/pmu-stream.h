@@ -29,8 +29,9 @@ CalPmuEvent *cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *reque
 /* Closes an event, which may be NULL, and drops its records. */
 void cal_pmu_stream_close (CalPmuStream *self, CalPmuEvent *event);
 
-/* Hands over every record from before the call. A record's causes come before it. */
-void cal_pmu_stream_drain (CalPmuStream *self);
+/* Hands over every record from before the call. A record's causes come before it.
+ * Returns the time up to which it has. */
+gint64 cal_pmu_stream_drain (CalPmuStream *self);
 
 /* Stops all the events, and hands over what is left. */
 void cal_pmu_stream_stop (CalPmuStream *self);
@@ -43,6 +44,10 @@ double cal_pmu_event_share (const CalPmuEvent *self);
 
 /* Pauses an event, or lets it go on, in all its tasks. */
 void cal_pmu_event_enable (CalPmuEvent *self, gboolean enabled);
+
+/* How often a ring of small records was found full. It costs nothing, and tells of a loss at once.
+ */
+guint64 cal_pmu_event_overflows (const CalPmuEvent *self);
 
 /* How many records found no room in a ring. */
 guint64 cal_pmu_event_lost (const CalPmuEvent *self);

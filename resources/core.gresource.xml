@@ -1,7 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/opencaliper/Caliper">
+    <file>measurements/cstack.ini</file>
     <file>measurements/fprof.ini</file>
+    <file>measurements/overview.ini</file>
     <file>measurements/scgprof.ini</file>
     <file>measurements/traps.ini</file>
     <file>report.css</file>

@@ -13,7 +13,7 @@ mapping_clear (gpointer mapping)
 CalAddressSpace *
 cal_address_space_new (void)
 {
-  CalAddressSpace *self = g_new (CalAddressSpace, 1);
+  CalAddressSpace *self = g_rc_box_new (CalAddressSpace);
 
   self->mappings = g_array_new (FALSE, FALSE, sizeof (CalMapping));
   g_array_set_clear_func (self->mappings, mapping_clear);
@@ -37,11 +37,22 @@ cal_address_space_copy (const CalAddressSpace *self)
   return copy;
 }
 
-void
-cal_address_space_free (CalAddressSpace *self)
+CalAddressSpace *
+cal_address_space_ref (CalAddressSpace *self)
 {
-  g_array_unref (self->mappings);
-  g_free (self);
+  return g_rc_box_acquire (self);
+}
+
+static void
+space_clear (gpointer self)
+{
+  g_array_unref (((CalAddressSpace *)self)->mappings);
+}
+
+void
+cal_address_space_unref (CalAddressSpace *self)
+{
+  g_rc_box_release_full (self, space_clear);
 }
 
 /* The index of the first mapping that ends above ADDRESS. */

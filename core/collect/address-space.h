@@ -18,7 +18,8 @@ typedef struct {
 
 CalAddressSpace *cal_address_space_new (void);
 CalAddressSpace *cal_address_space_copy (const CalAddressSpace *self);
-void cal_address_space_free (CalAddressSpace *self);
+CalAddressSpace *cal_address_space_ref (CalAddressSpace *self);
+void cal_address_space_unref (CalAddressSpace *self);
 
 /* Replaces whatever was mapped there. Takes a reference to IMAGE. */
 void cal_address_space_map (CalAddressSpace *self, guint64 start, guint64 size, CalImage *image,

@@ -161,7 +161,7 @@ poll_calls (const GArray *threads, gint64 time, GArray *results, gpointer data)
 }
 
 CalCallTimes *
-cal_call_times_open (CalRecording *recording, gboolean may_sample)
+cal_call_times_open (CalRecording *recording, gboolean may_trace, gboolean may_sample)
 {
   CalCallTimes *self = g_new0 (CalCallTimes, 1);
 
@@ -170,8 +170,12 @@ cal_call_times_open (CalRecording *recording, gboolean may_sample)
   for (guint i = 0; i < N_CALLS; i++)
     self->calls[i].number = i;
 
-  self->entries
-      = trace (self, "raw_syscalls/sys_enter", on_entry, PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER);
+  if (may_trace)
+    self->entries
+        = trace (self, "raw_syscalls/sys_enter", on_entry, PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER);
+  else
+    self->why_untraced
+        = g_strdup (_ ("They slow each call, so they need --system-usage, as root."));
   self->exits = self->entries ? trace (self, "raw_syscalls/sys_exit", on_return, 0) : NULL;
   if (!self->exits) {
     cal_pmu_stream_close (recording->stream, g_steal_pointer (&self->entries));

@@ -6,8 +6,10 @@
  * and otherwise sampled. The calls are those of a CalSourceType. */
 typedef struct CalCallTimes CalCallTimes;
 
-/* MAY_SAMPLE is FALSE if another source tells how long each call blocked. */
-CalCallTimes *cal_call_times_open (CalRecording *recording, gboolean may_sample);
+/* Tracing slows the program, so it has to be asked for. MAY_SAMPLE is FALSE if another source tells
+ * how long each call blocked. */
+CalCallTimes *cal_call_times_open (CalRecording *recording, gboolean may_trace,
+                                   gboolean may_sample);
 void cal_call_times_collect (CalCallTimes *self);
 void cal_call_times_stop (CalCallTimes *self);
 void cal_call_times_finish (CalCallTimes *self);

@@ -21,7 +21,7 @@
 
 static const CalSourceType *const source_types[] = {
   &cal_cpu_clock_source,    &cal_memory_usage_source, &cal_system_usage_source,
-  &cal_event_totals_source, &cal_traps_source,
+  &cal_event_totals_source, &cal_traps_source,        &cal_waits_source,
 };
 
 typedef enum {
@@ -172,7 +172,7 @@ open_sources (Collector *self, GError **error)
 static void
 collect (Collector *self)
 {
-  cal_pmu_stream_drain (self->recording.stream);
+  self->recording.drained = cal_pmu_stream_drain (self->recording.stream);
   cal_tally_poll (self->recording.tally);
   FOR_EACH_SOURCE (self, collect);
 }
@@ -333,6 +333,7 @@ end_recording (Collector *self)
   CalRunInfo *info = recording->run->info;
 
   tell (self, (CalMessage){ CAL_MESSAGE_FINISHING });
+  recording->drained = cal_pmu_now ();
   cal_pmu_stream_stop (recording->stream);
   FOR_EACH_SOURCE (self, stop);
   reap (self);

@@ -58,16 +58,13 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
   const CalPmuSample *sample = &record->sample;
   CalRecording *recording = self->recording;
   CalTask task = cal_tracker_task (recording->tracker, record);
+  gint64 time = (gint64)record->time - recording->origin;
+  CalId stack = cal_stack_builder_add_record (recording->stacks, task.thread, task.space, sample);
 
-  cal_run_add_sample (recording->run, (CalSample){
-                                          .time = (gint64)record->time - recording->origin,
-                                          .weight = sample->period,
-                                          .stack = cal_stack_builder_add_record (
-                                              recording->stacks, task.thread, task.space, sample),
-                                          .thread = task.thread,
-                                          .cpu = record->cpu,
-                                          .metric = self->metric,
-                                      });
+  cal_run_add_sample (recording->run, (CalSample){ time, sample->period, stack, task.thread,
+                                                   record->cpu, self->metric });
+  if (recording->watcher.on_cpu_sample)
+    recording->watcher.on_cpu_sample (record->tid, time, stack, recording->watcher.data);
   cal_accounts_find (self->accounts, task)->sampled += sample->period;
   recording->run->info->samples++;
 }
@@ -240,8 +237,7 @@ cpu_clock_open (CalRecording *recording, GError **error)
     cpu_clock_free (self);
     return NULL;
   }
-  self->metric
-      = cal_run_add_metric (recording->run, "cpu", CAL_UNIT_NANOSECONDS, CAL_METRIC_TIMER, period);
+  self->metric = cal_recording_cpu_metric (recording);
   return self;
 }
 

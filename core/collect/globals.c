@@ -24,15 +24,10 @@ cal_globals_free (CalGlobals *self)
   g_free (self);
 }
 
-gboolean
-cal_globals_name_object (CalGlobals *self, CalId object, CalAddressSpace *space, guint64 address)
+void
+cal_globals_name_object (CalGlobals *self, CalId object, CalFrame place, guint inset)
 {
-  CalGlobalQuestion question = { .object = object };
-
-  if (!space || !cal_address_space_find_data (space, address, &question.place))
-    return FALSE;
-  g_array_append_val (self->questions, question);
-  return TRUE;
+  g_array_append_vals (self->questions, &(CalGlobalQuestion){ place, object, .inset = inset }, 1);
 }
 
 void
@@ -59,6 +54,9 @@ rename_object (CalGlobals *self, const CalGlobalQuestion *question)
 {
   const char *base = question->variable ? question->variable : module_name (self, question);
   guint64 offset = question->variable ? question->offset : question->place.address;
+
+  offset -= MIN (offset, question->inset);
+
   g_autofree char *name = g_strdup_printf ("%s+0x%" G_GINT64_MODIFIER "x", base, offset);
 
   cal_set_text (&CAL_AT (self->run->objects, CalObject, question->object)->name,

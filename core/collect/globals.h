@@ -10,10 +10,8 @@ CalGlobals *cal_globals_new (CalRun *run);
 void cal_globals_free (CalGlobals *self);
 
 /* Has OBJECT renamed "queue_lock" or "queue+0x10", or "libfoo.so+0x4010" if no symbol is there.
- * Returns FALSE, and does nothing, unless ADDRESS is in the static data of a program or library of
- * SPACE, which may be NULL. */
-gboolean cal_globals_name_object (CalGlobals *self, CalId object, CalAddressSpace *space,
-                                  guint64 address);
+ * PLACE is INSET bytes into the object. */
+void cal_globals_name_object (CalGlobals *self, CalId object, CalFrame place, guint inset);
 
 /* Has SAMPLE added to the run, with the variable at PLACE for its subject. PLACE is from
  * cal_address_space_find_data(). */
@@ -25,6 +23,7 @@ typedef struct {
   CalFrame place;
   CalId object; /* to rename; or CAL_NONE, to add the sample */
   CalSample sample;
+  guint inset;
 
   /* The answer. */
   const char *variable; /* or NULL */

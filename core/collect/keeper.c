@@ -69,6 +69,8 @@ copy_news (CalKeeper *self, gboolean for_commit)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recording->lock);
   CalRun *run = recording->run;
 
+  if (for_commit && recording->watcher.on_commit)
+    recording->watcher.on_commit (recording->watcher.data);
   for (CalId id = self->n_modules; id < run->modules->len; id++) {
     NewModule module
         = { id, *CAL_AT (run->modules, CalModule, id), cal_images_origin (recording->images, id) };

@@ -12,7 +12,7 @@ typedef struct {
   CalSettings *defaults;
 } CalMeasurement;
 
-#define CAL_DEFAULT_MEASUREMENT "scgprof"
+#define CAL_DEFAULT_MEASUREMENT "overview"
 
 /* Every CalMeasurement that is built in or in the user's folder, by name. Any thread. */
 const GPtrArray *cal_measurements (void);

@@ -36,6 +36,15 @@ core_sources += files(
   'traps/regions.c',
   'traps/traps.c',
   'unsampled.c',
+  'waits/calls.c',
+  'waits/diagnostics.c',
+  'waits/ledger.c',
+  'waits/objects.c',
+  'waits/primitives.c',
+  'waits/probe.c',
+  'waits/sightings.c',
+  'waits/thread.c',
+  'waits/waits.c',
 )
 
 core_sources += custom_target(

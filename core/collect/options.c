@@ -30,6 +30,10 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "sampling-spec", 's', CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "PERIOD", N_("Sampling period"),
     N_("CPU time between samples, such as 250us"), "1ms",
     .minimum = 20 * CAL_MICROSECOND, .maximum = 10 * CAL_SECOND },
+  [CAL_OPTION_WAIT_INTERVAL] = {
+    "wait-interval", 0, CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "PERIOD", N_("Look at waits every"),
+    N_("Time between looks at the blocked threads, in overview and cstack"), "4ms",
+    .minimum = 100 * CAL_MICROSECOND, .maximum = CAL_SECOND },
   [CAL_OPTION_STACK_SIZE] = {
     "stack-size", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "KB", N_("Stack copy (KB)"),
     N_("How much of the stack to unwind for each sample"), "32", .minimum = 1, .maximum = 63 },
@@ -41,6 +45,10 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "system-usage", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("System usage"),
     N_("Total the run status, CPU, I/O and system calls; or some, as in "
        "--system-usage=runstatus:cpu:io:syscalls"), .check = cal_check_system_usage },
+  [CAL_OPTION_DURATION] = {
+    "duration", 'e', CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "TIME", N_("Duration"),
+    N_("Stop after this time, and leave the program running; 0 prints the stacks of a PID"),
+    .maximum = 365 * 24 * 3600 * CAL_SECOND },
   [CAL_OPTION_WAIT_FOR_CHILDREN] = {
     "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
     N_("Go on until every process that the program started has ended") },

@@ -117,6 +117,15 @@ cal_proc_thread_time (int pid, int tid)
   return text ? field (text, 0) : CAL_ABSENT;
 }
 
+char
+cal_proc_thread_state (int pid, int tid)
+{
+  g_autofree char *text = cal_proc_text ("/proc/%d/task/%d/stat", pid, tid);
+  const char *rest = text ? strrchr (text, ')') : NULL;
+
+  return rest && rest[1] ? rest[2] : 0;
+}
+
 gint64
 cal_proc_stolen_time (void)
 {

@@ -32,6 +32,9 @@ char *cal_proc_command (int pid, const char *executable);
 /* The CPU time of a live thread, or CAL_ABSENT. */
 gint64 cal_proc_thread_time (int pid, int tid);
 
+/* The letter that ps shows for a thread, or 0. */
+char cal_proc_thread_state (int pid, int tid);
+
 /* The time that a hypervisor has taken from all CPUs since boot. */
 gint64 cal_proc_stolen_time (void);
 

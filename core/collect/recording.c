@@ -120,6 +120,17 @@ cal_recording_listen (CalRecording *self, CalPmuHandler handler, gpointer data)
   g_array_append_vals (self->listeners, &(Listener){ handler, data }, 1);
 }
 
+CalId
+cal_recording_cpu_metric (CalRecording *self)
+{
+  CalId id = cal_run_find_metric (self->run, "cpu");
+
+  return id != CAL_NONE ? id
+                        : cal_run_add_metric (
+                            self->run, "cpu", CAL_UNIT_NANOSECONDS, CAL_METRIC_TIMER,
+                            cal_settings_number (self->spec->settings, CAL_OPTION_SAMPLING_SPEC));
+}
+
 gboolean
 cal_recording_refuse (int failure, GError **error)
 {

@@ -9,6 +9,13 @@
 
 typedef struct CalSwitchCounts CalSwitchCounts;
 
+/* For the source that follows threads off the CPU. Both calls come with the lock held. */
+typedef struct {
+  void (*on_cpu_sample) (int tid, gint64 time, CalId stack, gpointer data);
+  void (*on_commit) (gpointer data); /* adds what it has held back; on any thread */
+  gpointer data;
+} CalWatcher;
+
 /* What the data sources of one collection share. */
 typedef struct {
   const CalSpec *spec;
@@ -30,6 +37,8 @@ typedef struct {
   CalPmuStream *stream;
   CalPmuEvent *sideband; /* forks, execs, exits and mappings, which go to the tracker */
   GArray *listeners;
+  gint64 drained;     /* every record up to this time, on the same clock, has been handed over */
+  CalWatcher watcher; /* or all NULL */
 } CalRecording;
 
 /* Takes EPOLL. */
@@ -55,6 +64,9 @@ gboolean cal_recording_open_sideband (CalRecording *self, gsize ring_size, gbool
 
 /* Has HANDLER get each sideband record, after the tracker. */
 void cal_recording_listen (CalRecording *self, CalPmuHandler handler, gpointer data);
+
+/* The metric of the CPU clock, which is added on the first call. */
+CalId cal_recording_cpu_metric (CalRecording *self);
 
 /* Sets ERROR for an event that did not open, with FAILURE as its errno. Returns FALSE. */
 gboolean cal_recording_refuse (int failure, GError **error);

@@ -23,6 +23,9 @@ typedef struct {
   void (*finish) (gpointer state);
 
   void (*free) (gpointer state);
+
+  /* Takes in a thread that was attached to at TIME, on cal_pmu_now()'s clock. May be NULL. */
+  void (*adopt) (gpointer state, int pid, int tid, gint64 time);
 } CalSourceType;
 
 extern const CalSourceType cal_cpu_clock_source;
@@ -30,3 +33,4 @@ extern const CalSourceType cal_memory_usage_source;
 extern const CalSourceType cal_system_usage_source;
 extern const CalSourceType cal_event_totals_source;
 extern const CalSourceType cal_traps_source;
+extern const CalSourceType cal_waits_source;

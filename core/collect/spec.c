@@ -25,6 +25,12 @@ cal_spec_free (CalSpec *self)
   g_free (self);
 }
 
+gboolean
+cal_spec_is_snapshot (const CalSpec *self)
+{
+  return cal_settings_number (self->settings, CAL_OPTION_DURATION) == 0;
+}
+
 static gboolean
 has_default (const CalSpec *self, CalOptionId id)
 {
@@ -63,7 +69,8 @@ cal_spec_to_arguments (const CalSpec *self)
       add_option (arguments, &cal_options[id], values[i]);
   }
   if (self->argv) {
-    g_strv_builder_add (arguments, "--");
+    if (!self->attaches)
+      g_strv_builder_add (arguments, "--");
     g_strv_builder_addv (arguments, (const char **)self->argv);
   }
   return g_strv_builder_end (arguments);
@@ -89,6 +96,8 @@ cal_spec_to_text (const CalSpec *self)
   g_key_file_set_string (file, SECTION, "Measurement", cal_measurement_word (self->measurement));
   if (self->argv)
     set_words (file, SECTION, "Command", (const char *const *)self->argv);
+  if (self->attaches)
+    g_key_file_set_boolean (file, SECTION, "Attach", TRUE);
   for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
     if (cal_options[id].group & SPEC_GROUPS)
       set_words (file, CAL_OPTIONS_SECTION, cal_options[id].name,
@@ -112,6 +121,7 @@ cal_spec_from_text (const char *text, GError **error)
     return NULL;
   self = cal_spec_new (measurement);
   self->argv = g_key_file_get_string_list (file, SECTION, "Command", NULL, NULL);
+  self->attaches = g_key_file_get_boolean (file, SECTION, "Attach", NULL);
   if (self->argv && !self->argv[0])
     g_clear_pointer (&self->argv, g_strfreev);
   if (!cal_settings_load (self->settings, file, SPEC_GROUPS, error))

@@ -7,11 +7,15 @@ typedef struct {
   const CalMeasurement *measurement;
   CalSettings *settings; /* starts as the measurement's defaults */
   GStrv argv;            /* owned: the program and its arguments; NULL until set */
+  gboolean attaches;     /* ARGV is the numbers of running processes */
 } CalSpec;
 
 CalSpec *cal_spec_new (const CalMeasurement *measurement);
 void cal_spec_free (CalSpec *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSpec, cal_spec_free)
+
+/* Whether it asks for each thread's stack of the moment, and not for a run. */
+gboolean cal_spec_is_snapshot (const CalSpec *self);
 
 /* The arguments that make `caliper` do this, from the measurement's name on. Options that have
  * their default are left out. */

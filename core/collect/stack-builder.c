@@ -32,7 +32,9 @@ struct CalStackBuilder {
   CalId *frames;
   guint n_frames, capacity;
   CalAddressSpace *space;
-  const CalMapping *mapping; /* of the last frame */
+  const CalMapping *mapping;    /* of the last frame */
+  CalRegisters *wait_registers; /* or NULL */
+  gboolean was_cut;
 
   /* A thread's stack mostly starts like its last one, which saves looking up those nodes. */
   GArray *recent[N_RECENT]; /* Step, outermost first */
@@ -102,6 +104,8 @@ visit_frame (guint64 address, gboolean is_caller, gpointer data)
   }
   if (is_caller && cal_rule_is_signal (rule))
     frame = cal_run_add_frame (self->run, mapping->module, address + 1);
+  if (self->wait_registers && mapping->cfi)
+    cal_cfi_recover_frame_pointer (mapping->cfi, address, rule, self->wait_registers);
   push (self, frame);
   return rule;
 }
@@ -143,7 +147,8 @@ push_user_frames (CalStackBuilder *self, const CalThreadState *state)
   case CAL_UNWIND_UNKNOWN_CODE:
     return CUT_UNKNOWN_CODE;
   default:
-    blame_module (self);
+    if (!state->is_wait)
+      blame_module (self);
     return CUT_NO_TABLE;
   }
 }
@@ -174,18 +179,27 @@ cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
   self->n_frames = 0;
   self->space = state->space;
   self->mapping = NULL;
-  self->n_stacks++;
+  self->n_stacks += !state->is_wait;
+  self->wait_registers = state->is_wait ? state->registers : NULL;
   if (G_UNLIKELY (self->run->node_ids.used > MOST_INDEXED_NODES))
     cal_index_map_clear (&self->run->node_ids);
   push_kernel_frames (self, state);
 
   Cut cut = push_user_frames (self, state);
-  if (cut != NOT_CUT) {
+  self->was_cut = cut != NOT_CUT;
+  if (self->was_cut)
     push (self, CAL_FRAME_TRUNCATED);
+  if (self->was_cut && !state->is_wait) {
     self->n_cut[cut]++;
     self->run->info->truncated++;
   }
   return intern_stack (self, self->recent[state->thread % N_RECENT]);
+}
+
+gboolean
+cal_stack_builder_was_cut (const CalStackBuilder *self)
+{
+  return self->was_cut;
 }
 
 CalId

@@ -15,6 +15,7 @@ typedef struct {
   gboolean is_foreign;     /* of the registers, only the program counter can be used */
   CalMemory stack;
   gboolean filled_room; /* the copy stopped at its size limit, and not at the end of memory */
+  gboolean is_wait;     /* it is no sample, and has no frame pointer */
 } CalThreadState;
 
 CalStackBuilder *cal_stack_builder_new (CalRun *run);
@@ -26,6 +27,9 @@ CalId cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
 /* The same for a perf sample, with the architecture's registers. */
 CalId cal_stack_builder_add_record (CalStackBuilder *self, CalId thread, CalAddressSpace *space,
                                     const CalPmuSample *sample);
+
+/* Whether the last stack was cut. */
+gboolean cal_stack_builder_was_cut (const CalStackBuilder *self);
 
 /* Adds a diagnostic for each cause of many cut stacks. STACK_SIZE is the limit on a copy. */
 void cal_stack_builder_diagnose (CalStackBuilder *self, gsize stack_size);

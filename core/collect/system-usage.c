@@ -35,7 +35,7 @@ system_usage_open (CalRecording *recording, GError **error)
   if (self->parts & (CAL_SYSTEM_RUN_STATUS | CAL_SYSTEM_CPU))
     cal_switch_counts_start (recording->switches);
   if (self->parts & CAL_SYSTEM_CALLS)
-    self->calls = cal_call_times_open (recording,
+    self->calls = cal_call_times_open (recording, wanted != NULL,
                                        cal_run_find_metric (recording->run, "blocked") == CAL_NONE);
   return self;
 }

@@ -43,7 +43,7 @@ struct CalTracker {
 static void
 drop_memory (Process *process)
 {
-  g_clear_pointer (&process->space, cal_address_space_free);
+  g_clear_pointer (&process->space, cal_address_space_unref);
   g_clear_pointer (&process->anonymous, cal_image_unref);
 }
 
@@ -244,8 +244,10 @@ apply_exec (CalTracker *self, const CalPmuRecord *record, gint64 time)
   Process *process = need_process (self, record->pid);
 
   process->next_role = CAL_ROLE_PROGRAM;
-  if (process == g_steal_pointer (&self->launched))
+  if (process == g_steal_pointer (&self->launched)) {
+    thread_entry (self, need_thread (self, record))->start = time; /* nothing measures it before */
     return;
+  }
 
   /* The other threads have ended by now, and the one that is left takes the process's number. */
   const Thread *survivor = g_queue_peek_head (&process->threads);
@@ -331,6 +333,22 @@ gboolean
 cal_tracker_has_process (const CalTracker *self, int pid)
 {
   return find (self->processes, pid) != NULL;
+}
+
+CalId
+cal_tracker_find_thread (const CalTracker *self, int tid)
+{
+  const Thread *thread = find (self->threads, tid);
+
+  return thread && thread->process ? thread->id : CAL_NONE;
+}
+
+gboolean
+cal_tracker_has_ended (const CalTracker *self, int tid)
+{
+  const Thread *thread = find (self->threads, tid);
+
+  return thread && !thread->process;
 }
 
 void

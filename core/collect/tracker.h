@@ -28,6 +28,10 @@ CalTask cal_tracker_task (CalTracker *self, const CalPmuRecord *record);
 /* Whether PID is, or last was, one of the run's processes. */
 gboolean cal_tracker_has_process (const CalTracker *self, int pid);
 
+/* The live thread that has this number, or CAL_NONE. */
+CalId cal_tracker_find_thread (const CalTracker *self, int tid);
+gboolean cal_tracker_has_ended (const CalTracker *self, int tid);
+
 /* STATUS is as wait() gives it. */
 void cal_tracker_set_status (CalTracker *self, int pid, int status);
 

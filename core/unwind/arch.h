@@ -28,6 +28,7 @@ typedef struct {
   /* The instruction that enters the kernel. */
   const guint8 *system_call;
   gsize system_call_size;
+  guint8 call_arguments[6]; /* the registers of a system call */
 
   /* The code that a signal handler returns to; and the registers that the kernel saved, from
    * CONTEXT_OFFSET above the stack pointer there. */
@@ -39,7 +40,13 @@ typedef struct {
 
   /* Takes a signature off a return address; NULL if they have none. */
   guint64 (*strip) (guint64 address);
+
+  /* How far the stack has grown since a function's entry when it gets to the instruction that
+   * covers OFFSET; negative if that depends on more than the code. May be NULL. */
+  gint64 (*frame_size) (const guint8 *function, gsize size, gsize offset);
 } CalArch;
+
+gint64 cal_frame_size_x86_64 (const guint8 *function, gsize size, gsize offset);
 
 extern const CalArch cal_arch_x86_64, cal_arch_arm64;
 

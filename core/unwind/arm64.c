@@ -45,6 +45,7 @@ const CalArch cal_arch_arm64 = {
   .perf_order = order,
   .system_call = system_call,
   .system_call_size = sizeof system_call,
+  .call_arguments = { 0, 1, 2, 3, 4, 5 },
   .sigreturn = signal_return,
   .sigreturn_size = sizeof signal_return,
   .context_offset = 128 + 176 + 8, /* siginfo, the start of ucontext, the fault address */

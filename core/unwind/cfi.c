@@ -1,5 +1,6 @@
 #include "unwind/cfi.h"
 
+#include "symbols/eh-frame.h"
 #include "unwind/rule.h"
 
 #include <dwarf.h>
@@ -28,6 +29,7 @@ struct CalCfi {
   gboolean has_debug_frame;
   Dwarf *dwarf; /* opened when .eh_frame first fails */
   GHashTable *rules;
+  GHashTable *frame_sizes; /* by address; negative if unknown */
 };
 
 static const CalRule root_rule = { .kind = CAL_RULE_ROOT };
@@ -134,6 +136,7 @@ cal_cfi_new (int fd, const CalArch *arch, gboolean is_started)
   self->segments = g_array_new (FALSE, FALSE, sizeof (GElf_Phdr));
   self->stubs = g_array_new (FALSE, FALSE, sizeof (GElf_Shdr));
   self->rules = g_hash_table_new_full (rule_hash, rule_equal, rule_free, NULL);
+  self->frame_sizes = g_hash_table_new (NULL, NULL);
   self->eh_frame = dwarf_getcfi_elf (elf);
   read_layout (self);
 
@@ -150,6 +153,7 @@ void
 cal_cfi_free (CalCfi *self)
 {
   g_hash_table_unref (self->rules);
+  g_hash_table_unref (self->frame_sizes);
   g_array_unref (self->segments);
   g_array_unref (self->stubs);
   dwarf_cfi_end (self->eh_frame);
@@ -341,4 +345,48 @@ cal_cfi_find_rule (CalCfi *self, guint64 address)
     return &sigreturn_rule;
   }
   return rule_from_row (self, row);
+}
+
+/* The file is mapped only for the moment. */
+static gint64
+measure_frame (CalCfi *self, guint64 address)
+{
+  g_autoptr (CalElfFile) file = cal_elf_file_new (self->fd, NULL);
+  CalSymbol function;
+
+  if (!file)
+    return -1;
+
+  CalEhFrame *functions = cal_eh_frame_new (file);
+  gboolean found = cal_eh_frame_find (functions, address, &function);
+
+  cal_eh_frame_free (functions);
+
+  /* A part that was split off a function starts with that one's frame. */
+  if (!found || cal_cfi_find_rule (self, function.start) != entry_rule (self))
+    return -1;
+
+  CalCursor rest = cal_elf_file_read_at (file, function.start);
+  CalCursor code = cal_cursor_take (&rest, function.end - function.start);
+
+  return self->arch->frame_size (code.at, cal_cursor_left (&code), address - function.start);
+}
+
+void
+cal_cfi_recover_frame_pointer (CalCfi *self, guint64 address, const CalRule *rule,
+                               CalRegisters *registers)
+{
+  const CalArch *arch = self->arch;
+  gpointer key = GSIZE_TO_POINTER (address), size;
+  guint64 sp;
+
+  if (rule->kind != CAL_RULE_OFFSETS || rule->base != arch->fp || !arch->frame_size
+      || registers->known & CAL_REGISTER_BIT (arch->fp)
+      || !cal_registers_get (registers, arch->sp, &sp))
+    return;
+  if (!g_hash_table_lookup_extended (self->frame_sizes, key, NULL, &size))
+    g_hash_table_insert (self->frame_sizes, key,
+                         size = GSIZE_TO_POINTER (measure_frame (self, address)));
+  if ((gssize)size >= 0)
+    cal_registers_set (registers, arch->fp, sp + (gssize)size + arch->call_push - rule->offset);
 }

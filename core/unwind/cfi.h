@@ -23,3 +23,8 @@ gboolean cal_cfi_spans (const CalCfi *self, guint64 address);
 /* The rule at an ELF address; never NULL. It lives as long as SELF. This takes microseconds, so
  * keep the result. */
 const CalRule *cal_cfi_find_rule (CalCfi *self, guint64 address);
+
+/* If RULE, the one at ADDRESS, needs a frame pointer that REGISTERS lack, works it out from the
+ * stack pointer and the function's code. It stays unknown in a function that uses alloca(). */
+void cal_cfi_recover_frame_pointer (CalCfi *self, guint64 address, const CalRule *rule,
+                                    CalRegisters *registers);

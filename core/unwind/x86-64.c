@@ -48,9 +48,11 @@ const CalArch cal_arch_x86_64 = {
   .perf_order = perf_order,
   .system_call = system_call,
   .system_call_size = sizeof system_call,
+  .call_arguments = { RDI, RSI, RDX, R10, R8, R9 },
   .sigreturn = signal_return,
   .sigreturn_size = sizeof signal_return,
   .context_offset = 40, /* of uc_mcontext */
   .context_order = context_order,
   .context_length = G_N_ELEMENTS (context_order),
+  .frame_size = cal_frame_size_x86_64,
 };

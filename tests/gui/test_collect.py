@@ -109,7 +109,7 @@ def test_every_field_reaches_the_program_and_is_remembered(launch, workspace):
     for name, text in fields.items():
         window.fill(window.find("text", name), text)
     window.click(window.find("check box", "Wait for children"), at=(0.1, 0.5))
-    command = window.find("label", re.compile("^caliper scgprof .*--wait-for-children")).name
+    command = window.find("label", re.compile("^caliper overview .*--wait-for-children")).name
     window.press("Start")
     tab(window, "Analyze: first #1")
     said = workspace.path / "a b/said"
@@ -138,7 +138,7 @@ def test_the_command_and_the_program_are_one(launch):
     name = window.find("text", "Name")
     window.click(name)
     window.key("ctrl+v")
-    wait_for(lambda: re.fullmatch(r"caliper scgprof -d \S+ -- 'it'\\''s' -n '3 4'", name.text))
+    wait_for(lambda: re.fullmatch(r"caliper overview -d \S+ -- 'it'\\''s' -n '3 4'", name.text))
 
 
 def test_the_program_is_picked_from_a_chooser(launch, workspace):

@@ -121,8 +121,8 @@ test_overlapping_mappings (void)
   g_assert_true (cal_address_space_find (space, 0x3fff)->image == fresh);
   g_assert_cmphex (cal_address_space_find (space, 0x4000)->offset, ==, 0x3000);
 
-  cal_address_space_free (space);
-  cal_address_space_free (child);
+  cal_address_space_unref (space);
+  cal_address_space_unref (child);
   cal_image_unref (old);
   cal_image_unref (fresh);
   cal_images_free (images);

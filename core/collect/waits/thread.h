@@ -1,0 +1,76 @@
+#pragma once
+
+#include "collect/tracker.h"
+#include "collect/waits/ledger.h"
+#include "collect/waits/probe.h"
+
+/* Follows one thread on and off the CPU. A switch record does not tell when a wait ended and the
+ * wait for a CPU began, so stretches are kept until the scheduler's own counts have been read.
+ * Times are the run's. Use it with the run's lock held. */
+
+typedef struct {
+  gint64 start, end; /* no end while it goes on */
+  gint64 booked;     /* it is in the ledger up to here */
+  gint64 blocked_at; /* the last time that the thread was surely not ready to run */
+  gboolean is_wait;  /* and not a preemption */
+  CalCause cause;    /* of a preemption, only the stack */
+} CalAbsence;
+
+#define CAL_N_RECENT_SAMPLES 16
+
+typedef struct {
+  CalTask task; /* with a reference to the space */
+  CalLedger *ledger;
+  CalProbe probe;
+
+  gboolean is_off_cpu, is_assumed_off_cpu, has_ended;
+  CalAbsence current;
+  GArray *unsettled; /* CalAbsence: those that have ended */
+  gint64 last_wait;  /* when that ended */
+
+  /* The scheduler's counts when they were last read, plus what has been booked since. */
+  gboolean has_schedule;
+  CalSchedule schedule;
+  gint64 scheduled_at;
+
+  struct {
+    gint64 time;
+    CalId stack;
+  } samples[CAL_N_RECENT_SAMPLES]; /* of the CPU clock, in a ring */
+  guint n_samples;
+
+  /* For the source. */
+  gboolean is_listed, wants_counts;
+  gint64 next_look, last_look; /* at the wait that goes on; a lock's holder can change */
+  int last_call;
+  guint64 last_pc;
+  CalSubject holding; /* the last lock that it was found with, and where */
+} CalWaitThread;
+
+CalWaitThread *cal_wait_thread_new (CalBooks *books, CalTask task, int pid, int tid);
+
+/* Books all that is left, as of END. */
+void cal_wait_thread_finish (CalWaitThread *self, gint64 end);
+void cal_wait_thread_free (CalWaitThread *self);
+
+void cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait);
+void cal_wait_thread_arrive (CalWaitThread *self, gint64 time);
+void cal_wait_thread_add_sample (CalWaitThread *self, gint64 time, CalId stack);
+
+/* The wait that went on at some time from FIRST to LAST; NULL unless there is just one. */
+CalAbsence *cal_wait_thread_find_wait (CalWaitThread *self, gint64 first, gint64 last);
+
+/* The stack of the CPU sample within WAIT, another thread's, that is nearest to TIME; or CAL_NONE.
+ */
+CalId cal_wait_thread_find_sample (const CalWaitThread *self, const CalAbsence *wait, gint64 time);
+
+/* Books the stretches that had ended when SCHEDULE was read, between FIRST and LAST. If records
+ * were lost, MAY_HAVE_GAPS has the counts replace the stretches where they disagree. */
+void cal_wait_thread_settle (CalWaitThread *self, const CalSchedule *schedule, gint64 first,
+                             gint64 last, gboolean may_have_gaps);
+
+/* Books all stretches that have ended, with no counts to go by. */
+void cal_wait_thread_settle_blindly (CalWaitThread *self);
+
+/* Books a stretch up to TIME. */
+void cal_wait_thread_book (CalWaitThread *self, CalAbsence *absence, gint64 time);
