@@ -17,6 +17,7 @@ CREATE TABLE specifications (name TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT 
 -- In these tables, id counts from 0 within a run.
 CREATE TABLE metrics (
   run INTEGER, id INTEGER, name TEXT, unit TEXT, source TEXT, period INTEGER, part_of INTEGER,
+  callers TEXT,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 

@@ -67,6 +67,41 @@ sum_calls (Calls *self, const CalStacks *stacks)
   }
 }
 
+static void
+add_value (Calls *self, const CalStep *caller, const CalStep *callee, const CalArc *arc)
+{
+  CalId call = intern_call (self, caller->function, callee->function);
+
+  CAL_AT (self->costs, CalCost, call * self->n_metrics + arc->metric)->total += arc->value;
+}
+
+static void
+sum_arcs (Calls *self, const CalStacks *stacks)
+{
+  for (guint i = 0; i < stacks->arcs->len; i++) {
+    const CalArc *arc = CAL_AT (stacks->arcs, CalArc, i);
+    const CalStep *step = cal_stacks_step (stacks, arc->site);
+    const CalStep *last = cal_stacks_step (stacks, step->last);
+
+    for (; step < last && stacks->metrics[arc->metric].callers == CAL_CALLERS_ARCS; step++)
+      add_value (self, step, step + 1, arc);
+    if (arc->callee != CAL_NONE)
+      add_value (self, last, cal_stacks_step (stacks, arc->callee), arc);
+  }
+}
+
+/* The arcs of a recursive call hold its cost once for each level. */
+static gint64
+call_value (const Calls *self, const CalView *view, CalId call, CalId metric)
+{
+  gint64 value = CAL_AT (self->costs, CalCost, call * self->n_metrics + metric)->total;
+  CalCallers callers = view->stacks->metrics[metric].callers;
+
+  if (callers != CAL_CALLERS_STACKS && view->stacks->lacks_totals)
+    return CAL_ABSENT;
+  return callers == CAL_CALLERS_ARCS && value > cal_view_total (view, metric) ? CAL_ABSENT : value;
+}
+
 CalTable *
 cal_view_calls (CalView *view)
 {
@@ -84,6 +119,10 @@ cal_view_calls (CalView *view)
     cal_add_metric_column (table, CAL_SHOW_VALUE, view, metric);
 
   sum_calls (&sums, view->stacks);
+  sum_arcs (&sums, view->stacks);
+  if (view->stacks->lacks_totals && view->run->arcs->len > 0)
+    table->note
+        = _ ("This filter needs whole stacks, so calls that are known only as arcs are left out.");
   cal_index_map_clear (&sums.ids);
   for (guint row = 0; row < calls->len; row++) {
     const Call *call = CAL_AT (calls, Call, row);
@@ -95,7 +134,7 @@ cal_view_calls (CalView *view)
     cal_table_cell (table, row, CALLEE_ID)->number = call->callee;
     for (CalId metric = 0; metric < sums.n_metrics; metric++)
       cal_table_cell (table, row, FIRST_VALUE + metric)->number
-          = CAL_AT (costs, CalCost, row * sums.n_metrics + metric)->total;
+          = call_value (&sums, view, row, metric);
   }
   return cal_heaviest_first (table, FIRST_VALUE);
 }

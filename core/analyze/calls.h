@@ -3,7 +3,8 @@
 #include "analyze/view.h"
 
 /* Who calls whom. The value of a call is the weight of the samples whose stack holds it, once for
- * each sample. Rows come heaviest first by the first metric, and each metric has a "value" column.
+ * each sample; for a metric with arcs, it is the sum of theirs. Rows come heaviest first by the
+ * first metric, and each metric has a "value" column.
  */
 
 /* Every call: caller, callee, and the internal caller_id and callee_id. Keys are the callees. */

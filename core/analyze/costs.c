@@ -110,7 +110,8 @@ add_cost_rows (CalTable *table, CalView *view, CalLevel level, CalKey within, gu
       groups[id] = MIN (cal_step_id (view->run, step, level), n_ids);
   }
 
-  g_autofree CalCost *costs = cal_stacks_sum (view->stacks, groups, n_ids + 1);
+  g_autofree CalCost *costs = (level == CAL_LEVEL_LINE ? cal_stacks_sum_places : cal_stacks_sum) (
+      view->stacks, groups, n_ids + 1);
   for (CalId group = 0; group <= n_ids; group++)
     if (cal_has_cost (view, costs, n_ids + 1, group))
       cal_set_costs (table,

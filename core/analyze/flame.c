@@ -295,6 +295,9 @@ lay_out_whole (CalFlame *self)
     .other = self->other == CAL_NONE ? 0 : cal_view_total (self->view, self->other),
   };
 
+  if (cal_metric_why_no_stacks (
+          CAL_AT (cal_view_run (self->view)->metrics, CalMetric, self->metric)))
+    root.total = root.other = 0;
   root.name = root.short_name = _ ("All");
   g_array_append_val (self->boxes, root);
   return lay_out (self);

@@ -65,7 +65,7 @@ find_spots (CalView *view, const CalId *step_frames)
 {
   const CalRun *run = view->run;
   guint n_frames = run->frames->len;
-  g_autofree CalCost *costs = cal_stacks_sum (view->stacks, step_frames, n_frames);
+  g_autofree CalCost *costs = cal_stacks_sum_places (view->stacks, step_frames, n_frames);
   g_autofree gint64 *weights = g_new0 (gint64, run->names->code->len + 1);
   GArray *spots = g_array_new (FALSE, FALSE, sizeof (Spot));
 
@@ -254,7 +254,7 @@ cal_view_instructions (CalView *view, CalKey within, CalId file)
     if (groups[id] != CAL_NONE)
       groups[id] = frame_rows[groups[id]];
 
-  g_autofree CalCost *costs = cal_stacks_sum (view->stacks, groups, table->n_rows);
+  g_autofree CalCost *costs = cal_stacks_sum_places (view->stacks, groups, table->n_rows);
   for (guint row = 0; row < table->n_rows; row++)
     if (table->keys[row])
       cal_set_costs (table, row, FIRST_COST, costs, table->n_rows, row);

@@ -60,9 +60,12 @@ sum_lines (CalView *view, CalId file, CalId function, GArray *lines)
       g_array_append_vals (lines, &(Line){ location->line, CAL_NONE }, 1);
   }
 
-  /* Steps exist whatever the filter; only those of a node have a cost. */
-  for (CalId node = 0; node < stacks->n_nodes; node++)
-    for (CalId id = stacks->nodes[node].step; id <= cal_stacks_last_step (stacks, node); id++) {
+  /* Steps exist whatever the filter; only those of a node or an arc have a cost. */
+  for (guint i = 0; i < stacks->n_nodes + stacks->arcs->len; i++)
+    for (CalId id = i < stacks->n_nodes ? stacks->nodes[i].step
+                                        : CAL_AT (stacks->arcs, CalArc, i - stacks->n_nodes)->site,
+               last = cal_stacks_step (stacks, id)->last;
+         id <= last; id++) {
       Line *line = groups[id] == CAL_NONE ? NULL : CAL_AT (lines, Line, groups[id]);
 
       if (line && !line->in_function) {
@@ -70,7 +73,7 @@ sum_lines (CalView *view, CalId file, CalId function, GArray *lines)
         line->in_function = cal_stacks_step (stacks, id)->function == function;
       }
     }
-  return cal_stacks_sum (stacks, groups, lines->len);
+  return cal_stacks_sum_places (stacks, groups, lines->len);
 }
 
 enum {

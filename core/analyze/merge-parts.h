@@ -29,6 +29,11 @@ void cal_merger_finish_facts (CalMerger *self);
 CalId *cal_merger_add_subjects (CalMerger *self, const CalRun *run, const CalId *threads,
                                 const CalId *nodes);
 
+/* Adds a run's arcs and branches, and at the end makes means of the arcs. */
+void cal_merger_add_arcs (CalMerger *self, const CalRun *run, const CalId *metrics,
+                          const CalId *threads, const CalId *frames);
+void cal_merger_average_arcs (CalMerger *self);
+
 /* Adds a run's figures and gauges, and at the end makes means of the figures. */
 void cal_merger_add_usage (CalMerger *self, const CalRun *run, gint64 offset);
 void cal_merger_average_usage (CalMerger *self);

@@ -86,8 +86,8 @@ cal_merger_add_subjects (CalMerger *self, const CalRun *run, const CalId *thread
         self->run,
         (CalSubject){ objects[subject->object],
                       subject->holder == CAL_NONE ? CAL_NONE : threads[subject->holder],
-                      subject->holder_stack == CAL_NONE ? CAL_NONE
-                                                        : nodes[subject->holder_stack] });
+                      subject->holder_stack == CAL_NONE ? CAL_NONE : nodes[subject->holder_stack],
+                      subject->latency, subject->level });
   }
   return subjects;
 }

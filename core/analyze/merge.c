@@ -78,6 +78,7 @@ add_metrics (CalMerger *self, const CalRun *run)
                                     metric->period);
     if (CAL_AT (self->run->metrics, CalMetric, ids[id])->period != metric->period)
       CAL_AT (self->run->metrics, CalMetric, ids[id])->period = CAL_ABSENT;
+    CAL_AT (self->run->metrics, CalMetric, ids[id])->callers = metric->callers;
     g_array_set_size (self->metric_runs, self->run->metrics->len);
     g_array_index (self->metric_runs, guint, ids[id])++;
   }
@@ -183,6 +184,12 @@ cal_merger_add (CalMerger *self, const CalRun *run, GError **error)
     if (known != CAL_NONE
         && !cal_metrics_are_alike (CAL_AT (self->run->metrics, CalMetric, known), metric, error))
       return FALSE;
+    if (known != CAL_NONE
+        && CAL_AT (self->run->metrics, CalMetric, known)->callers != metric->callers)
+      return cal_fail (error, CAL_ERROR_USAGE,
+                       _ ("“%s” has whole stacks in one run and only call arcs in another, and "
+                          "these do not add up"),
+                       metric->name);
   }
 
   gint64 offset = self->kind == CAL_MERGE_SUM ? MAX (self->run->info->wall, 0) : 0;
@@ -207,6 +214,7 @@ cal_merger_add (CalMerger *self, const CalRun *run, GError **error)
                                      nodes[sample.stack], threads[sample.thread], sample.cpu,
                                      metrics[sample.metric], subjects[sample.subject] });
   }
+  cal_merger_add_arcs (self, run, metrics, threads, frames);
   cal_merger_add_usage (self, run, offset);
   cal_merger_add_facts (self, run);
   self->n_runs++;
@@ -244,6 +252,7 @@ cal_merger_finish (CalMerger *self)
   cal_index_map_clear (&self->run->frame_ids);
   if (self->kind == CAL_MERGE_MEAN) {
     divide_weights (self);
+    cal_merger_average_arcs (self);
     cal_merger_average_usage (self);
   }
   cal_merger_finish_facts (self);

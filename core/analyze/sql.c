@@ -1,8 +1,10 @@
 #include "analyze/sql.h"
 
+#include "analyze/branches.h"
 #include "analyze/calls.h"
 #include "analyze/costs.h"
 #include "analyze/facts.h"
+#include "analyze/latency.h"
 #include "analyze/sql-table.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -30,6 +32,7 @@ static const struct {
   CalLevel level;
   CalTable *(*make) (CalView *view);
   CalTable *(*make_of_run) (CalRun *run);
+  CalTable *(*make_at_level) (CalView *view, CalLevel level);
 } tables[] = {
   { "runs", CAL_LEVEL_RUN },
   { "metrics", .make = cal_view_metrics },
@@ -44,6 +47,12 @@ static const struct {
   { "waits", .make = cal_view_waits },
   { "holders", .make = holders },
   { "data_objects", .make = cal_view_data_objects },
+  { "latency", CAL_LEVEL_FUNCTION, .make_at_level = cal_view_latency },
+  { "line_latency", CAL_LEVEL_LINE, .make_at_level = cal_view_latency },
+  { "instruction_latency", CAL_LEVEL_INSTRUCTION, .make_at_level = cal_view_latency },
+  { "data_latency", CAL_LEVEL_OBJECT, .make_at_level = cal_view_latency },
+  { "memory_levels", .make = cal_view_memory_levels },
+  { "branches", .make = cal_view_branches },
   { "figures", .make_of_run = figures },
   { "gauges", .make_of_run = cal_run_gauges },
   { "readings", .make_of_run = cal_run_readings },
@@ -75,6 +84,8 @@ make_table (const char *name, gpointer data, GError **error)
     g_propagate_error (error, g_error_copy (subject->load_error));
     return NULL;
   }
+  if (tables[i].make_at_level)
+    return tables[i].make_at_level (subject->view, tables[i].level);
   if (tables[i].make_of_run)
     return tables[i].make_of_run (cal_view_run (subject->view));
   return tables[i].make ? tables[i].make (subject->view)

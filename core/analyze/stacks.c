@@ -1,4 +1,4 @@
-#include "analyze/stacks.h"
+#include "analyze/arcs.h"
 
 /* The number of nodes with a weight in or under them, in each node's subtree. */
 static guint *
@@ -63,29 +63,58 @@ cal_stacks_free (CalStacks *self)
 {
   for (guint metric = 0; metric < self->n_metrics; metric++)
     g_free (self->sums[metric]);
+  g_clear_pointer (&self->arcs, g_array_unref);
   g_free (self->sums);
   g_free (self->nodes);
   g_array_unref (self->steps);
   g_free (self);
 }
 
-CalCost *
-cal_stacks_sum (const CalStacks *self, const CalId *group_of_step, guint n_groups)
+void
+cal_stacks_sum_metric (const CalStacks *self, CalId metric, const CalId *group_of_step,
+                       CalCost *costs)
+{
+  for (CalId node = 0; node < self->n_nodes; node++) {
+    CalId last = cal_stacks_last_step (self, node);
+
+    for (CalId step = self->nodes[node].step; step <= last; step++)
+      if (group_of_step[step] != CAL_NONE)
+        cal_cost_add_subtree (&costs[group_of_step[step]], self, metric, node);
+    if (group_of_step[last] != CAL_NONE)
+      costs[group_of_step[last]].self += cal_stacks_self (self, metric, node);
+  }
+}
+
+static CalCost *
+sum (const CalStacks *self, const CalId *group_of_step, guint n_groups, gboolean of_places)
 {
   CalCost *all = cal_bulk_new (CalCost, (gsize)n_groups * self->n_metrics);
 
   for (guint metric = 0; n_groups > 0 && metric < self->n_metrics; metric++) {
     CalCost *costs = all + (gsize)metric * n_groups;
 
-    for (CalId node = 0; node < self->n_nodes; node++) {
-      CalId last = cal_stacks_last_step (self, node);
-
-      for (CalId step = self->nodes[node].step; step <= last; step++)
-        if (group_of_step[step] != CAL_NONE)
-          cal_cost_add_subtree (&costs[group_of_step[step]], self, metric, node);
-      if (group_of_step[last] != CAL_NONE)
-        costs[group_of_step[last]].self += cal_stacks_self (self, metric, node);
-    }
+    cal_stacks_sum_metric (self, metric, group_of_step, costs);
+    if (!self->metrics || self->metrics[metric].callers != CAL_CALLERS_ARCS)
+      continue;
+    if (self->lacks_totals)
+      for (CalId group = 0; group < n_groups; group++)
+        costs[group].total = costs[group].total ? CAL_ABSENT : 0;
+    else if (of_places)
+      cal_arcs_add_calls_of_places (self, metric, group_of_step, n_groups, costs);
+    else
+      cal_arcs_add_calls (self, metric, group_of_step, n_groups, costs);
   }
   return all;
+}
+
+CalCost *
+cal_stacks_sum (const CalStacks *self, const CalId *group_of_step, guint n_groups)
+{
+  return sum (self, group_of_step, n_groups, FALSE);
+}
+
+CalCost *
+cal_stacks_sum_places (const CalStacks *self, const CalId *group_of_step, guint n_groups)
+{
+  return sum (self, group_of_step, n_groups, TRUE);
 }

@@ -23,6 +23,11 @@ typedef struct {
   CalStackNode *nodes;
   guint n_nodes, n_metrics;
   gint64 **sums; /* by metric: at N, the own weights of the nodes before N, added up */
+
+  /* A view's own stacks have these; those made from them have not. */
+  const CalMetric *metrics;
+  GArray *arcs;          /* CalArc, with steps for frames; a hidden callee is CAL_NONE */
+  gboolean lacks_totals; /* the filter cannot be applied to arcs */
 } CalStacks;
 
 struct CalView {
@@ -92,3 +97,10 @@ cal_cost_add_subtree (CalCost *cost, const CalStacks *stacks, CalId metric, CalI
 /* The cost of each of N_GROUPS groups of steps, at metric * N_GROUPS + group. GROUP_OF_STEP has
  * CAL_NONE for steps that belong to none. */
 CalCost *cal_stacks_sum (const CalStacks *self, const CalId *group_of_step, guint n_groups);
+
+/* The same for groups that are lines or instructions, and so no whole functions. */
+CalCost *cal_stacks_sum_places (const CalStacks *self, const CalId *group_of_step, guint n_groups);
+
+/* Adds what the stacks alone give for one metric to COSTS, by group. */
+void cal_stacks_sum_metric (const CalStacks *self, CalId metric, const CalId *group_of_step,
+                            CalCost *costs);

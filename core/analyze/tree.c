@@ -277,6 +277,10 @@ cal_view_tree (CalView *view, const CalTreeRequest *request)
     table->columns[BASE].id = "base";
   }
 
+  table->note = cal_metric_why_no_stacks (CAL_AT (view->run->metrics, CalMetric, request->metric));
+  if (table->note)
+    return table;
+
   start (&walk);
   branch_out (&walk, &(Branch){ .is_hot = request->hot_path }, CAL_NONE);
   while (branches->len > 0) {
@@ -314,6 +318,7 @@ cal_view_hot_paths (CalView *view, CalId metric, guint limit)
   guint cost = cal_add_metric_column (table, CAL_SHOW_SELF, view, metric);
   guint module = cal_add_column (table, CAL_SHOW_MODULE);
 
+  table->note = tree->note;
   for (guint i = 0; i < MIN (limit, order->len); i++) {
     guint leaf = g_array_index (order, guint, i);
     guint top = table->n_rows;

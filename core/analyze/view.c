@@ -1,4 +1,4 @@
-#include "analyze/reshape.h"
+#include "analyze/arcs.h"
 
 static guint8 *
 keep_threads (const CalRun *run, const GArray *filter)
@@ -145,6 +145,7 @@ cal_view_new (CalRun *run, const GArray *filter)
   g_clear_pointer (&shape.owners, g_free);
   self->stacks = cal_stacks_new (shape.steps, shape.nodes, shape.n_nodes, shape.first_steps,
                                  weights, n_metrics);
+  cal_view_take_arcs (self, &shape);
   return self;
 }
 

@@ -7,9 +7,9 @@
 #include <glib/gi18n.h>
 
 const char *const cal_report_table_names[] = {
-  "facts",     "metrics",   "process-tree", "processes",   "threads",     "modules", "files",
-  "functions", "hot-paths", "call-graph",   "call-tree",   "caller-tree", "waits",   "holders",
-  "data",      "usage",     "details",      "diagnostics", NULL,
+  "facts",     "metrics",   "process-tree", "processes", "threads",     "modules",     "files",
+  "functions", "hot-paths", "call-graph",   "call-tree", "caller-tree", "waits",       "holders",
+  "data",      "latency",   "branches",     "usage",     "details",     "diagnostics", NULL,
 };
 
 const char *const cal_report_detail_names[] = { "statement", "instruction", "all", "none", NULL };

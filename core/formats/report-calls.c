@@ -36,6 +36,7 @@ cal_report_hot_paths (CalReport *self)
   CalTable *table = cal_table_select (paths, NULL, 0);
   gboolean whole = self->for_scripts || cal_settings_flag (self->settings, CAL_OPTION_FULL_NAMES);
 
+  table->note = paths->note;
   for (guint i = 0; i < leaves->len; i++) {
     guint leaf = g_array_index (leaves, guint, i);
     guint top = copy_row (table, CAL_NONE, paths, leaf);

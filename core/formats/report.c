@@ -1,5 +1,7 @@
+#include "analyze/branches.h"
 #include "analyze/costs.h"
 #include "analyze/facts.h"
+#include "analyze/latency.h"
 #include "analyze/tree.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -218,6 +220,27 @@ add_usage (CalReport *self, GPtrArray *tables)
   }
 }
 
+static void
+add_latency (CalReport *self, GPtrArray *tables)
+{
+  static const CalLevel levels[] = { CAL_LEVEL_FUNCTION, CAL_LEVEL_LINE, CAL_LEVEL_OBJECT };
+
+  g_ptr_array_add (tables, cal_view_memory_levels (self->view));
+  for (guint i = 0; i < G_N_ELEMENTS (levels); i++)
+    g_ptr_array_add (tables, shorten (self, cal_view_latency (self->view, levels[i])));
+}
+
+/* A measurement lists some tables for the runs that have something to put in them. */
+static gboolean
+is_wanted (const CalReport *self, CalReportTable which)
+{
+  const CalRun *run = cal_view_run (self->view);
+
+  return cal_settings_is_set (self->settings, CAL_OPTION_TABLES)
+         || ((which != CAL_REPORT_LATENCY || cal_run_has_latency (run))
+             && (which != CAL_REPORT_BRANCHES || run->branches->len > 0));
+}
+
 /* Every column of every metric would not fit a line. Beside the metric that sorts, people get the
  * others' self costs, and those only in summaries. */
 static void
@@ -265,6 +288,8 @@ make_table (CalReport *self, CalReportTable which)
     return shorten (self, cal_view_waits (self->view));
   case CAL_REPORT_HOLDERS:
     return shorten (self, cal_view_wait_places (self->view, CAL_NONE));
+  case CAL_REPORT_BRANCHES:
+    return shorten (self, cal_view_branches (self->view));
   case CAL_REPORT_DATA:
     return shorten (self, cal_view_data_objects (self->view));
   default:
@@ -355,7 +380,11 @@ cal_report (CalRun *run, const CalSettings *settings, GError **error)
     CalReportTable which = cal_parse_choice (*name, cal_report_table_names, NULL);
     guint first = document->tables->len;
 
-    if (which == CAL_REPORT_DETAILS)
+    if (!is_wanted (&report, which))
+      continue;
+    if (which == CAL_REPORT_LATENCY)
+      add_latency (&report, document->tables);
+    else if (which == CAL_REPORT_DETAILS)
       add_details (&report, document->tables);
     else if (which == CAL_REPORT_FUNCTIONS)
       add_functions (&report, document->tables);
@@ -366,7 +395,8 @@ cal_report (CalRun *run, const CalSettings *settings, GError **error)
     for (guint i = first; i < document->tables->len; i++)
       narrow (&report, document->tables->pdata[i], which != CAL_REPORT_DETAILS);
   }
-  if (format == CAL_FORMAT_HTML && cal_view_total (view, report.metric) > 0)
+  if (format == CAL_FORMAT_HTML && cal_view_total (view, report.metric) > 0
+      && !cal_metric_why_no_stacks (CAL_AT (run->metrics, CalMetric, report.metric)))
     document->picture = cal_flame_picture (cal_flame_new (view, report.metric, FALSE));
   g_clear_pointer (&report.functions, cal_table_unref);
   return document;

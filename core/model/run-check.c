@@ -84,9 +84,34 @@ subjects_are_consistent (const CalRun *run)
   EACH (CalSubject, subject, run->subjects)
     ok &= (subject->object < run->objects->len || subject == CAL_AT (run->subjects, CalSubject, 0))
           && is_none_or_below (subject->holder, run->threads->len)
-          && is_none_or_below (subject->holder_stack, run->nodes->len);
+          && is_none_or_below (subject->holder_stack, run->nodes->len)
+          && subject->level < CAL_N_MEMORY_LEVELS;
   EACH (CalReading, reading, run->readings)
     ok &= reading->gauge < run->gauges->len;
+  return ok;
+}
+
+static gboolean
+adds_up (gint64 *sum, gint64 value)
+{
+  return value >= 0 && !__builtin_add_overflow (*sum, value, sum);
+}
+
+static gboolean
+arcs_are_consistent (const CalRun *run)
+{
+  guint n_frames = run->frames->len;
+  gboolean ok = TRUE;
+  gint64 sum = 0;
+
+  EACH (CalArc, arc, run->arcs)
+    ok &= arc->site < n_frames && arc->callee < n_frames && arc->thread < run->threads->len
+          && arc->metric < run->metrics->len && arc->reenters <= 1 && adds_up (&sum, arc->value);
+  EACH (CalBranch, branch, run->branches)
+    ok &= branch->from < n_frames && branch->to < n_frames && branch->thread < run->threads->len
+          && adds_up (&sum, branch->taken) && adds_up (&sum, branch->judged)
+          && adds_up (&sum, branch->mispredicted) && adds_up (&sum, branch->timed)
+          && adds_up (&sum, branch->cycles);
   return ok;
 }
 
@@ -107,5 +132,6 @@ cal_run_is_consistent (const CalRun *self)
   EACH (CalThread, thread, self->threads)
     ok &= thread->process < self->processes->len;
   return ok && stacks_are_consistent (self) && names_are_consistent (self)
-         && subjects_are_consistent (self) && samples_are_consistent (self);
+         && subjects_are_consistent (self) && samples_are_consistent (self)
+         && arcs_are_consistent (self);
 }

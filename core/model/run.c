@@ -8,6 +8,11 @@ const char *const cal_metric_source_names[] = {
   N_ ("hardware"),  N_ ("timer"),    N_ ("kernel"), N_ ("instrumented"),
   N_ ("simulated"), N_ ("imported"), NULL,
 };
+const char *const cal_callers_names[] = { "stacks", "arcs", "counts", NULL };
+const char *const cal_memory_level_names[] = {
+  "unknown", "l1",           "fill_buffer", "l2",     "l3", "other_cache",
+  "ram",     "remote_cache", "remote_ram",  "device", NULL,
+};
 const char *const cal_origin_names[] = { "start", "fork", "exec", "attach", NULL };
 const char *const cal_module_kind_names[]
     = { "program", "library", "kernel", "vdso", "anonymous", "placeholder", NULL };
@@ -37,6 +42,26 @@ const char *const cal_object_kind_names[] = {
   NULL,
 };
 const char *const cal_severity_names[] = { N_ ("note"), N_ ("warning"), N_ ("error"), NULL };
+
+const char *
+cal_metric_why_no_stacks (const CalMetric *metric)
+{
+  return metric->callers == CAL_CALLERS_STACKS
+             ? NULL
+             : _ ("This metric knows who called whom, but not whole stacks, so it has no flame "
+                  "graph or call tree. The callers and the call graph show what it has.");
+}
+
+const char *
+cal_memory_level_title (CalMemoryLevel level)
+{
+  static const char *const titles[CAL_N_MEMORY_LEVELS] = {
+    N_ ("Unknown"),     N_ ("L1"),  N_ ("Fill buffer"),  N_ ("L2"),         N_ ("L3"),
+    N_ ("Other cache"), N_ ("RAM"), N_ ("Remote cache"), N_ ("Remote RAM"), N_ ("Device"),
+  };
+
+  return _ (titles[level]);
+}
 
 CalRunInfo *
 cal_run_info_new (void)
@@ -191,6 +216,8 @@ cal_run_new_empty (void)
   self->subjects = array_new (sizeof (CalSubject), NULL);
   self->frames = array_new (sizeof (CalFrame), NULL);
   self->nodes = array_new (sizeof (CalNode), NULL);
+  self->arcs = array_new (sizeof (CalArc), NULL);
+  self->branches = array_new (sizeof (CalBranch), NULL);
   self->samples = (CalSamples){
     .time = array_new (sizeof (gint64), NULL),
     .weight = array_new (sizeof (gint64), NULL),
@@ -260,7 +287,8 @@ run_clear (gpointer data)
     self->diagnostics,    self->frames,          self->nodes,          self->samples.time,
     self->samples.weight, self->samples.stack,   self->samples.thread, self->samples.cpu,
     self->samples.metric, self->samples.subject, self->objects,        self->figures,
-    self->gauges,         self->readings,        self->subjects,
+    self->gauges,         self->readings,        self->subjects,       self->arcs,
+    self->branches,
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
@@ -270,6 +298,8 @@ run_clear (gpointer data)
   cal_index_map_clear (&self->frame_ids);
   cal_index_map_clear (&self->node_ids);
   cal_index_map_clear (&self->subject_ids);
+  cal_index_map_clear (&self->arc_ids);
+  cal_index_map_clear (&self->branch_ids);
 }
 
 void
@@ -342,8 +372,13 @@ cal_run_add_gauge (CalRun *self, CalGauge gauge)
 CalId
 cal_run_add_subject (CalRun *self, CalSubject subject)
 {
-  CalId id = cal_index_map_intern (&self->subject_ids, cal_id_pair (subject.object, subject.holder),
-                                   subject.holder_stack, self->subjects->len);
+  /* No subject has both a holder and a latency, and no object's id has its top bit set. */
+  gboolean is_load = subject.latency > 0 || subject.level != CAL_MEMORY_UNKNOWN;
+  CalId id
+      = cal_index_map_intern (&self->subject_ids,
+                              is_load ? cal_id_pair (subject.object | 1U << 31, subject.latency)
+                                      : cal_id_pair (subject.object, subject.holder),
+                              is_load ? subject.level : subject.holder_stack, self->subjects->len);
 
   if (id == self->subjects->len)
     g_array_append_val (self->subjects, subject);
@@ -368,6 +403,33 @@ cal_run_add_node (CalRun *self, CalId parent, CalId frame)
   if (id == self->nodes->len)
     g_array_append_vals (self->nodes, &(CalNode){ parent, frame }, 1);
   return id;
+}
+
+void
+cal_run_add_arc (CalRun *self, CalArc arc)
+{
+  /* A pair of frames gets a number first, under a key that no arc has. */
+  CalId pair = cal_index_map_intern (&self->arc_ids, cal_id_pair (arc.site, arc.callee), CAL_NONE,
+                                     self->arc_ids.used);
+  CalId id = cal_index_map_intern (&self->arc_ids, cal_id_pair (pair, arc.thread),
+                                   arc.metric << 1 | arc.reenters, self->arcs->len);
+
+  if (id == self->arcs->len)
+    g_array_append_val (self->arcs, arc);
+  else
+    CAL_AT (self->arcs, CalArc, id)->value += arc.value;
+}
+
+void
+cal_run_add_branch (CalRun *self, CalBranch branch)
+{
+  CalId id = cal_index_map_intern (&self->branch_ids, cal_id_pair (branch.from, branch.to),
+                                   branch.thread, self->branches->len);
+
+  if (id == self->branches->len)
+    g_array_append_val (self->branches, branch);
+  else
+    cal_branch_add (CAL_AT (self->branches, CalBranch, id), &branch);
 }
 
 void
@@ -406,6 +468,10 @@ cal_run_drop_samples (CalRun *self)
   g_array_set_size (self->samples.cpu, 0);
   g_array_set_size (self->samples.metric, 0);
   g_array_set_size (self->samples.subject, 0);
+  g_array_set_size (self->arcs, 0);
+  g_array_set_size (self->branches, 0);
+  cal_index_map_clear (&self->arc_ids);
+  cal_index_map_clear (&self->branch_ids);
 }
 
 CalId

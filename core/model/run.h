@@ -59,13 +59,26 @@ typedef enum {
 
 extern const char *const cal_metric_source_names[]; /* marked for translation */
 
+/* What tells a metric's callers. Where that is arcs, each sample's stack is a single frame. */
+typedef enum {
+  CAL_CALLERS_STACKS,
+  CAL_CALLERS_ARCS,   /* each has the cost of its calls, with all that they call */
+  CAL_CALLERS_COUNTS, /* the metric counts calls, and so do its arcs; nothing adds up to callers */
+} CalCallers;
+
+extern const char *const cal_callers_names[];
+
 typedef struct {
   char *name;
   CalUnit unit;
   CalMetricSource source;
   gint64 period; /* between samples, in the unit */
   CalId part_of; /* a metric that has no samples, and is the sum of its parts; or CAL_NONE */
+  CalCallers callers;
 } CalMetric;
+
+/* Why a metric has no flame graph or call tree, in a sentence for people; NULL if it has them. */
+const char *cal_metric_why_no_stacks (const CalMetric *metric);
 
 /* Whether each sample is a stretch of time, as long as its weight, that ended at its time. */
 static inline gboolean
@@ -186,11 +199,32 @@ typedef struct {
   char *name; /* a symbol, an address or a path; or NULL */
 } CalObject;
 
-/* What a sample is about, besides its stack. */
+/* What served a load. */
+typedef enum {
+  CAL_MEMORY_UNKNOWN,
+  CAL_MEMORY_L1,
+  CAL_MEMORY_FILL_BUFFER, /* the line was on its way to L1 already */
+  CAL_MEMORY_L2,
+  CAL_MEMORY_L3,
+  CAL_MEMORY_OTHER_CACHE, /* a fourth level, or another core's */
+  CAL_MEMORY_RAM,
+  CAL_MEMORY_REMOTE_CACHE,
+  CAL_MEMORY_REMOTE_RAM,
+  CAL_MEMORY_DEVICE, /* I/O, uncached, persistent or CXL memory */
+  CAL_N_MEMORY_LEVELS,
+} CalMemoryLevel;
+
+extern const char *const cal_memory_level_names[];
+const char *cal_memory_level_title (CalMemoryLevel level);
+
+/* What a sample is about, besides its stack: a wait, which may have a holder, or an access to data,
+ * which may have a latency and a level. Data that is not known is CAL_OBJECT_OTHER_MEMORY. */
 typedef struct {
   CalId object;
   CalId holder;       /* the thread that had the lock, or CAL_NONE */
   CalId holder_stack; /* where that was meanwhile, or CAL_NONE */
+  guint32 latency;    /* in cycles; 0 if it was not measured */
+  CalMemoryLevel level;
 } CalSubject;
 
 /* The first subject of every run. Its object is CAL_NONE. */
@@ -212,6 +246,35 @@ typedef struct {
 typedef struct {
   GArray *time, *weight, *stack, *thread, *cpu, *metric, *subject;
 } CalSamples;
+
+/* The calls from one instruction to one function. Arcs are never turned into stacks. */
+typedef struct {
+  CalId site;   /* a frame */
+  CalId callee; /* a frame in the function that is called */
+  CalId thread;
+  guint16 metric;
+  guint16 reenters; /* 1 if the callee is known to have been on the stack already */
+  gint64 value;     /* see CalCallers */
+} CalArc;
+
+/* The processor's records of one branch to one target. */
+typedef struct {
+  CalId from, to; /* frames */
+  CalId thread;
+  gint64 taken;
+  gint64 judged, mispredicted; /* how many records told of the prediction, and how many of a miss */
+  gint64 timed, cycles;        /* how many told the cycles since the branch before, and their sum */
+} CalBranch;
+
+static inline void
+cal_branch_add (CalBranch *sum, const CalBranch *more)
+{
+  sum->taken += more->taken;
+  sum->judged += more->judged;
+  sum->mispredicted += more->mispredicted;
+  sum->timed += more->timed;
+  sum->cycles += more->cycles;
+}
 
 /* A figure for the run as a whole. */
 typedef struct {
@@ -273,11 +336,13 @@ typedef struct {
   GArray *subjects;    /* CalSubject */
   GArray *frames;      /* CalFrame */
   GArray *nodes;       /* CalNode */
+  GArray *arcs;        /* CalArc; like ones add up */
+  GArray *branches;    /* CalBranch; like ones add up */
   CalSamples samples;
   CalNames *names;
   guint mean_of; /* 1, unless weights and times are means over this many runs */
 
-  CalIndexMap frame_ids, node_ids, subject_ids;
+  CalIndexMap frame_ids, node_ids, subject_ids, arc_ids, branch_ids;
 } CalRun;
 
 /* A new run, with a UUID and the placeholders. */
@@ -311,10 +376,15 @@ CalId cal_run_add_frame (CalRun *self, CalId module, guint64 address);
 CalId cal_run_add_node (CalRun *self, CalId parent, CalId frame);
 CalId cal_run_add_subject (CalRun *self, CalSubject subject);
 
+/* These add to a like entry, unless that has been stored. */
+void cal_run_add_arc (CalRun *self, CalArc arc);
+void cal_run_add_branch (CalRun *self, CalBranch branch);
+
 void cal_run_add_sample (CalRun *self, CalSample sample);
 CalSample cal_run_sample (const CalRun *self, guint index);
 
-/* Forgets the samples, once they are stored, so that a long run needs little memory. */
+/* Forgets the samples, arcs and branches, once they are stored, so that a long run needs little
+ * memory. */
 void cal_run_drop_samples (CalRun *self);
 
 /* Whether it has a metric, every frame has a name, and every id leads somewhere. */

@@ -17,7 +17,7 @@ typedef struct {
   Encoding encoding;
 } Column;
 
-#define MAX_COLUMNS 7
+#define MAX_COLUMNS 8
 #define MAX_NUMBER_SIZE 10
 
 #define WHOLE(owner, array, type, encoding)                                                        \
@@ -59,12 +59,34 @@ static const struct {
         MEMBER (CalRun, subjects, CalSubject, object, PLAIN),
         MEMBER (CalRun, subjects, CalSubject, holder, PLAIN),
         MEMBER (CalRun, subjects, CalSubject, holder_stack, DELTA),
+        MEMBER (CalRun, subjects, CalSubject, latency, PLAIN),
+        MEMBER (CalRun, subjects, CalSubject, level, PLAIN),
     } },
   { "readings",
     {
         MEMBER (CalRun, readings, CalReading, time, DELTA),
         MEMBER (CalRun, readings, CalReading, value, PLAIN),
         MEMBER (CalRun, readings, CalReading, gauge, PLAIN),
+    } },
+  { "arcs",
+    {
+        MEMBER (CalRun, arcs, CalArc, site, DELTA),
+        MEMBER (CalRun, arcs, CalArc, callee, PLAIN),
+        MEMBER (CalRun, arcs, CalArc, thread, PLAIN),
+        MEMBER (CalRun, arcs, CalArc, metric, PLAIN),
+        MEMBER (CalRun, arcs, CalArc, reenters, PLAIN),
+        MEMBER (CalRun, arcs, CalArc, value, PLAIN),
+    } },
+  { "branches",
+    {
+        MEMBER (CalRun, branches, CalBranch, from, DELTA),
+        MEMBER (CalRun, branches, CalBranch, to, PLAIN),
+        MEMBER (CalRun, branches, CalBranch, thread, PLAIN),
+        MEMBER (CalRun, branches, CalBranch, taken, PLAIN),
+        MEMBER (CalRun, branches, CalBranch, judged, PLAIN),
+        MEMBER (CalRun, branches, CalBranch, mispredicted, PLAIN),
+        MEMBER (CalRun, branches, CalBranch, timed, PLAIN),
+        MEMBER (CalRun, branches, CalBranch, cycles, PLAIN),
     } },
   { "files", { WHOLE (CalNames, files, char *, TEXT) } },
   { "functions",

@@ -35,6 +35,7 @@ static const CalField metric_fields[] = {
   FIELD (CalMetric, source, ENUM, cal_metric_source_names),
   FIELD (CalMetric, period, NUMBER),
   FIELD (CalMetric, part_of, ID),
+  FIELD (CalMetric, callers, ENUM, cal_callers_names),
   { NULL },
 };
 

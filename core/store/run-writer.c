@@ -90,6 +90,7 @@ cal_run_writer_take (CalRunWriter *self, CalRun *run)
     take_section (self, section, run);
   cal_run_drop_samples (run);
   self->rows_taken[CAL_SECTION_SAMPLES] = 0;
+  self->rows_taken[CAL_SECTION_ARCS] = self->rows_taken[CAL_SECTION_BRANCHES] = 0;
 }
 
 static void

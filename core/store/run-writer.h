@@ -14,8 +14,8 @@ CalRunWriter *cal_run_writer_new (const char *path, CalRun *run, GError **error)
 void cal_run_writer_free (CalRunWriter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalRunWriter, cal_run_writer_free)
 
-/* Copies out what is new in RUN, names apart, and drops RUN's samples. It neither compresses nor
- * waits, so it may be called with the lock held that guards RUN. */
+/* Copies out what is new in RUN, names apart, and drops RUN's samples, arcs and branches. It
+ * neither compresses nor waits, so it may be called with the lock held that guards RUN. */
 void cal_run_writer_take (CalRunWriter *self, CalRun *run);
 
 /* Stores what was taken, and what is new in NAMES, which must cover every frame taken. If the

@@ -41,7 +41,9 @@ show (gpointer data, gpointer pane)
   Flame *self = CAL_PANE (pane)->own;
 
   cal_flame_graph_set_flame (self->graph, job->flame);
-  cal_empty_state_set (self->empty, NULL, cal_pane_empty_title (pane), cal_pane_empty_hint (pane));
+  const char *why = cal_metric_why_no_stacks (job->base.metric);
+  cal_empty_state_set (self->empty, NULL, why ? _ ("No Stacks") : cal_pane_empty_title (pane),
+                       why ? why : cal_pane_empty_hint (pane));
   gtk_stack_set_visible_child_name (self->stack,
                                     cal_flame_box (job->flame, 0)->total > 0 ? "graph" : "empty");
 }
