@@ -83,7 +83,7 @@ cal_window_open_run (CalWindow *self, gint64 id)
     view = NULL;
   }
   if (!view) {
-    view = cal_analyze_view_new (cal_open_project_path (self->project), id);
+    view = cal_analyze_view_new (cal_open_project_path (self->project), &id, 1);
     g_signal_connect_swapped (view, "loaded", G_CALLBACK (run_loaded), self);
     g_signal_connect_swapped (view, "show-diagnostics", G_CALLBACK (show_diagnostics), self);
     g_signal_connect_swapped (view, "destroy", G_CALLBACK (tab_closed), self);

@@ -133,7 +133,7 @@ open_run (const char *project)
   gint64 started = g_get_monotonic_time ();
   gboolean is_loaded = FALSE;
 
-  view = cal_analyze_view_new (project, 1);
+  view = cal_analyze_view_new (project, &(gint64){ 1 }, 1);
   g_signal_connect_swapped (view, "loaded", G_CALLBACK (set_flag), &is_loaded);
   gtk_container_add (GTK_CONTAINER (window), view);
   wait_for_flag (&is_loaded);

@@ -1,6 +1,7 @@
 #include "analyze/analyze-view.h"
 
 #include "analyze/commands.h"
+#include "analyze/group.h"
 #include "analyze/source-pane.h"
 #include "analyze/toolbar.h"
 #include "model/error.h"
@@ -241,7 +242,7 @@ add_panes (CalAnalyzeView *self)
 
 typedef struct {
   char *path;
-  gint64 run_id;
+  GArray *ids;
   CalFindings *findings;
   CalId hottest;
 } Loading;
@@ -252,6 +253,7 @@ loading_free (gpointer data)
   Loading *loading = data;
 
   g_free (loading->path);
+  g_array_unref (loading->ids);
   g_clear_pointer (&loading->findings, cal_findings_unref);
   g_free (loading);
 }
@@ -263,7 +265,7 @@ load (GTask *task, gpointer source, gpointer data, GCancellable *cancel)
   GError *error = NULL;
   g_autoptr (CalProject) project = cal_project_open (loading->path, CAL_PROJECT_READ, &error);
   g_autoptr (CalRun) run
-      = project ? cal_project_load_run (project, loading->run_id, cancel, &error) : NULL;
+      = project ? cal_load_mean_run (project, loading->ids, cancel, &error) : NULL;
 
   if (run && run->metrics->len == 0)
     cal_fail (&error, CAL_ERROR_FAILED, _ ("The run ended before anything was measured."));
@@ -309,11 +311,12 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer view)
 }
 
 GtkWidget *
-cal_analyze_view_new (const char *project_path, gint64 run_id)
+cal_analyze_view_new (const char *project_path, const gint64 *ids, guint n_ids)
 {
   CalAnalyzeView *self = g_object_new (CAL_TYPE_ANALYZE_VIEW, NULL);
   g_autoptr (GTask) task = g_task_new (NULL, self->cancel, on_loaded, self);
-  Loading loading = { g_strdup (project_path), run_id };
+  Loading loading = { g_strdup (project_path),
+                      g_array_append_vals (g_array_new (FALSE, FALSE, sizeof *ids), ids, n_ids) };
 
   g_task_set_task_data (task, g_memdup2 (&loading, sizeof loading), loading_free);
   g_task_run_in_thread (task, load);

@@ -10,8 +10,9 @@
 #define CAL_TYPE_ANALYZE_VIEW (cal_analyze_view_get_type ())
 G_DECLARE_FINAL_TYPE (CalAnalyzeView, cal_analyze_view, CAL, ANALYZE_VIEW, GtkBin)
 
-/* Reads the run off the main thread, until the widget is destroyed. Errors are shown in place. */
-GtkWidget *cal_analyze_view_new (const char *project_path, gint64 run_id);
+/* Reads a run, or the mean of several, off the main thread until the widget is destroyed. Errors
+ * are shown in place. */
+GtkWidget *cal_analyze_view_new (const char *project_path, const gint64 *ids, guint n_ids);
 
 /* Brings a pane to the front, now or once the run is loaded: "summary", "costs", "flame", "tree",
  * "graph", "waits", "data" or "usage". One that the run has nothing for is ignored. */
