@@ -22,6 +22,13 @@ read_symbols (CalImage *self)
   self->mini = cal_unpack_mini_debug_file (self->binary);
   self->has_all_symbols = cal_symbol_table_add_elf (self->symbols, self->mini, ".symtab");
   cal_symbol_table_add_elf (self->symbols, self->binary, ".dynsym");
+  for (guint i = 0; i < self->go.n_functions; i++) {
+    CalGoFunction function = cal_go_table_function (&self->go, i);
+
+    cal_symbol_table_add (self->symbols, (CalSymbol){ function.start, function.end, function.name },
+                          STB_GLOBAL);
+    self->has_all_symbols = TRUE;
+  }
 }
 
 CalImage *
@@ -39,6 +46,7 @@ cal_image_new (int fd, const char *name, const char *path, const CalSearch *sear
   self->set = cal_instruction_set_find (binary->header.e_machine, NULL);
   if (!has_dwarf (binary))
     self->separate = cal_find_debug_file (search, binary, &self->mismatched_debug_file);
+  self->go = cal_go_table_read (binary->elf);
   read_symbols (self);
   self->imports = cal_imports_new (binary, self->set, self->symbols);
 

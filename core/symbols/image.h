@@ -2,6 +2,7 @@
 
 #include "symbols/debug-info.h"
 #include "symbols/eh-frame.h"
+#include "symbols/go-table.h"
 #include "symbols/imports.h"
 
 /* A program or library, with everything on this machine that names its code. */
@@ -18,6 +19,7 @@ typedef struct {
   CalSymbolTable *symbols;
   CalSymbolTable *variables; /* made on first use */
   CalEhFrame *eh_frame;
+  CalGoTable go;
 } CalImage;
 
 /* One contiguous stretch of a function. */

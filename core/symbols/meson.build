@@ -10,6 +10,7 @@ core_sources += files(
   'eh-frame.c',
   'elf-file.c',
   'fetch.c',
+  'go-table.c',
   'image.c',
   'imports.c',
   'instruction-set.c',

@@ -10,7 +10,7 @@
 /* Until a piece has had this many samples, its share may be chance. */
 #define SETTLED_SAMPLES 8
 
-/* The heaviest TOP pieces are kept, and any others with this share of the samples. */
+/* The heaviest TOP pieces are kept, and any others that have settled at this share. */
 typedef struct {
   gint64 (*weigh) (const CalNamerPiece *piece);
   guint top;
@@ -71,7 +71,9 @@ apply_rule (CalNamer *self, const Rule *rule, gint64 least_weight)
     double share = piece->has_source ? rule->share_with_source : rule->share;
 
     if (!piece->was_snapshotted
-        && (rank < rule->top || rule->weigh (piece) >= share * self->weight))
+        && (rank < rule->top
+            || rule->weigh (piece)
+                   >= MAX (share * self->weight, SETTLED_SAMPLES * self->least_weight)))
       snapshot_piece (self, piece);
   }
 }
@@ -84,6 +86,7 @@ void
 cal_namer_snapshot_settled_code (CalNamer *self)
 {
   apply_rule (self, &hot, SETTLED_SAMPLES * self->least_weight);
+  apply_rule (self, &callers, SETTLED_SAMPLES * self->least_weight);
   cal_namer_end_batch (self);
 }
 

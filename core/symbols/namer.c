@@ -261,6 +261,15 @@ name_in_file (CalNamer *self, const CalFrame *frame, CalNamerFrame *state)
             ? cal_debug_info_find (image->debug, frame->address, self->chain, &limit)
             : NULL;
 
+  const char *go_file = NULL;
+  guint32 go_line = unit ? 0 : cal_go_table_line (&image->go, frame->address, &go_file);
+
+  if (go_line) {
+    state->known = CAL_KNOWN_ALL;
+    return cal_names_add_location (
+        self->names, (CalLocation){ piece_function (self, image, piece),
+                                    add_file (self, piece->module, go_file), go_line, CAL_NONE });
+  }
   if (!unit) {
     if (piece->piece.symbol)
       state->known = piece->piece.is_stub ? CAL_KNOWN_ALL : CAL_KNOWN_NAME;

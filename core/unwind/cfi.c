@@ -1,6 +1,7 @@
 #include "unwind/cfi.h"
 
 #include "symbols/eh-frame.h"
+#include "symbols/go-table.h"
 #include "unwind/rule.h"
 
 #include <dwarf.h>
@@ -25,6 +26,7 @@ struct CalCfi {
   guint64 start, end;  /* of all the segments */
   GArray *segments;    /* GElf_Phdr: the executable ones */
   GArray *stubs;       /* GElf_Shdr: the procedure linkage tables */
+  CalGoTable go;
   Dwarf_CFI *eh_frame;
   gboolean has_debug_frame;
   Dwarf *dwarf; /* opened when .eh_frame first fails */
@@ -138,6 +140,7 @@ cal_cfi_new (int fd, const CalArch *arch, gboolean is_started)
   self->rules = g_hash_table_new_full (rule_hash, rule_equal, rule_free, NULL);
   self->frame_sizes = g_hash_table_new (NULL, NULL);
   self->eh_frame = dwarf_getcfi_elf (elf);
+  self->go = cal_go_table_read (elf);
   read_layout (self);
 
   if (is_started) {
@@ -327,11 +330,40 @@ rule_without_table (CalCfi *self, guint64 address)
   return &cal_frame_pointer_rule;
 }
 
+/* Go's DWARF does not say where a stack ends, and is often stripped. NULL for other code. */
+static const CalRule *
+go_rule (CalCfi *self, guint64 address)
+{
+  const CalArch *arch = self->arch;
+  CalGoFunction function;
+
+  if (!cal_go_table_find (&self->go, address, &function))
+    return NULL;
+  if (function.is_root)
+    return &root_rule;
+
+  gint32 size = cal_go_table_frame_size (&self->go, &function, address);
+  CalRule rule = *entry_rule (self);
+
+  if (size < 0 || size > (arch->call_push ? G_MAXINT32 / 2 : G_MAXINT16))
+    return &cal_frame_pointer_rule;
+  rule.offset += size;
+
+  /* A link register is saved at the bottom of the frame. */
+  if (!arch->call_push && size > 0) {
+    rule.saved[0].number = arch->return_column;
+    rule.saved[rule.n_saved++].offset = -size;
+  }
+  return intern_rule (self, &rule);
+}
+
 const CalRule *
 cal_cfi_find_rule (CalCfi *self, guint64 address)
 {
-  if (self->is_foreign)
-    return &cal_frame_pointer_rule;
+  const CalRule *rule = self->is_foreign ? &cal_frame_pointer_rule : go_rule (self, address);
+
+  if (rule)
+    return rule;
 
   Dwarf_Frame *row = find_row (self, address);
   if (!row)

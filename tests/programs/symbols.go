@@ -18,5 +18,5 @@ func churn(m *mixer, rounds int) int {
 }
 
 func main() {
-	os.Exit(churn(&mixer{77}, 1000) & 1)
+	os.Exit(churn(&mixer{77}, len(os.Args)*100000000) & 1)
 }
