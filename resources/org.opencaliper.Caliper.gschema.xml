@@ -57,6 +57,16 @@
       <default>0.5</default>
       <summary>Share of the calls pane that the callees take</summary>
     </key>
+    <key name="wait-details-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.62</default>
+      <summary>Share of the Waits pane that waiters and their stacks take</summary>
+    </key>
+    <key name="data-lines-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.5</default>
+      <summary>Share of the Data pane that the lines take</summary>
+    </key>
     <key name="show-details" type="b">
       <default>true</default>
       <summary>Whether the side pane is shown</summary>

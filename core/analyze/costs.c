@@ -248,6 +248,19 @@ cal_view_costs (CalView *view, CalLevel level, CalKey within)
   }
 }
 
+CalTable *
+cal_table_heaviest (CalTable *table, const CalMetric *metric, guint limit)
+{
+  guint own = cal_table_find_column (table, "self", metric);
+  g_autoptr (GArray) order = cal_table_order (table, own, TRUE);
+  guint count = 0;
+
+  while (count < MIN (order->len, limit)
+         && cal_table_cell (table, g_array_index (order, guint, count), own)->number > 0)
+    count++;
+  return cal_table_select (table, (const guint *)order->data, count);
+}
+
 CalId
 cal_view_key_function (const CalView *view, CalKey key)
 {

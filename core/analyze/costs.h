@@ -20,6 +20,9 @@
  * instructions need one of the last two. To look inside a process or thread, filter the view. */
 CalTable *cal_view_costs (CalView *view, CalLevel level, CalKey within);
 
+/* The LIMIT rows with the most "self" of METRIC, without those that have none. */
+CalTable *cal_table_heaviest (CalTable *table, const CalMetric *metric, guint limit);
+
 /* The function that a function, line or instruction key belongs to in this view, or CAL_NONE. */
 CalId cal_view_key_function (const CalView *view, CalKey key);
 

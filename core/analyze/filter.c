@@ -31,6 +31,41 @@ cal_filter_remove_kind (GArray *filter, CalTermKind kind)
       g_array_remove_index (filter, i);
 }
 
+GArray *
+cal_filter_without (const GArray *filter, CalTermKind kind)
+{
+  GArray *copy = g_array_copy ((GArray *)filter);
+
+  cal_filter_remove_kind (copy, kind);
+  return copy;
+}
+
+gboolean
+cal_terms_equal (const CalTerm *a, const CalTerm *b)
+{
+  return a->kind == b->kind && a->id == b->id && a->start == b->start && a->end == b->end;
+}
+
+gboolean
+cal_filters_equal (const GArray *a, const GArray *b)
+{
+  if (a->len != b->len)
+    return FALSE;
+  for (guint i = 0; i < a->len; i++)
+    if (!cal_terms_equal (CAL_AT (a, CalTerm, i), CAL_AT (b, CalTerm, i)))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+cal_filters_equal_but_for (const GArray *a, const GArray *b, CalTermKind kind)
+{
+  g_autoptr (GArray) left = cal_filter_without (a, kind);
+  g_autoptr (GArray) right = cal_filter_without (b, kind);
+
+  return cal_filters_equal (left, right);
+}
+
 const CalTerm *
 cal_filter_find (const GArray *filter, CalTermKind kind)
 {

@@ -33,6 +33,13 @@ void cal_filter_add (GArray *filter, CalTerm term);
 void cal_filter_remove_kind (GArray *filter, CalTermKind kind);
 gboolean cal_filter_has (const GArray *filter, CalTermKind kind);
 
+gboolean cal_terms_equal (const CalTerm *a, const CalTerm *b);
+gboolean cal_filters_equal (const GArray *a, const GArray *b);
+gboolean cal_filters_equal_but_for (const GArray *a, const GArray *b, CalTermKind kind);
+
+/* A new filter with the terms of other kinds. */
+GArray *cal_filter_without (const GArray *filter, CalTermKind kind);
+
 /* The first term of a kind, or NULL. */
 const CalTerm *cal_filter_find (const GArray *filter, CalTermKind kind);
 

@@ -33,6 +33,7 @@ core_sources += files(
   'sql-table.c',
   'sql.c',
   'stacks.c',
+  'states.c',
   'timeline.c',
   'tree.c',
   'trend.c',

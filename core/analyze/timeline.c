@@ -14,11 +14,11 @@ static void
 lane_cover (CalLane *lane, guint first, guint last)
 {
   if (!lane->bins) {
-    lane->bins = g_array_new (FALSE, TRUE, sizeof (float));
+    lane->bins = g_array_new (FALSE, TRUE, lane->bin_size);
     lane->first_bin = first;
   }
   if (first < lane->first_bin) {
-    g_autofree float *zeros = g_new0 (float, lane->first_bin - first);
+    g_autofree void *zeros = g_malloc0_n (lane->first_bin - first, lane->bin_size);
 
     g_array_prepend_vals (lane->bins, zeros, lane->first_bin - first);
     lane->first_bin = first;
@@ -29,7 +29,7 @@ lane_cover (CalLane *lane, guint first, guint last)
 
 /* Spreads WEIGHT evenly from FROM to TO, which count in bins and may lie outside them. */
 static inline void
-lane_add (CalLane *lane, guint n_bins, double from, double to, double weight)
+lane_add (CalLane *lane, guint n_bins, guint part, double from, double to, double weight)
 {
   if (to < 0 || from >= n_bins)
     return;
@@ -39,13 +39,12 @@ lane_add (CalLane *lane, guint n_bins, double from, double to, double weight)
   if (!lane->bins || first < lane->first_bin || last - lane->first_bin >= lane->bins->len)
     lane_cover (lane, first, last);
 
-  float *bin = CAL_AT (lane->bins, float, first - lane->first_bin);
-
   if (from >= first && to < first + 1)
-    *bin += weight;
+    cal_lane_bin (lane, first - lane->first_bin)[part] += weight;
   else
     for (guint i = first; i <= last; i++)
-      *bin++ += weight * (MIN (to, i + 1) - MAX (from, i)) / (to - from);
+      cal_lane_bin (lane, i - lane->first_bin)[part]
+          += weight * (MIN (to, i + 1) - MAX (from, i)) / (to - from);
 }
 
 static gint64
@@ -76,67 +75,121 @@ kept_stacks (const CalView *view)
 static void
 add_samples (const CalTimeline *self, gboolean is_time, CalLane *threads)
 {
-  const CalSamples *samples = &cal_view_run (self->view)->samples;
+  const CalRun *run = cal_view_run (self->view);
+  const CalSamples *samples = &run->samples;
+  const GArray *filter = cal_view_filter (self->view);
+  gboolean has_subjects
+      = cal_filter_has (filter, CAL_TERM_OBJECT) || cal_filter_has (filter, CAL_TERM_NO_IDLE);
   g_autofree guint8 *kept = kept_stacks (self->view);
+  g_autofree CalThreadState *states = self->n_parts > 1 ? cal_run_metric_states (run) : NULL;
   double scale = (double)self->n_bins / (self->end - self->start);
 
   for (guint i = 0; i < samples->time->len; i++) {
     gint64 time = g_array_index (samples->time, gint64, i);
     gint64 weight = g_array_index (samples->weight, gint64, i);
-
-    if (time == CAL_ABSENT || g_array_index (samples->metric, guint16, i) != self->metric)
-      continue;
-
-    CalLane *lane = &threads[g_array_index (samples->thread, CalId, i)];
+    CalId thread = g_array_index (samples->thread, CalId, i);
+    guint part = states ? cal_view_sample_state (self->view, states, i)
+                        : g_array_index (samples->metric, guint16, i) != self->metric;
     double to = ((double)time - self->start) * scale;
 
-    lane->total += weight;
-    if (weight > 0 && kept[g_array_index (samples->stack, CalId, i)])
-      lane_add (lane, self->n_bins, is_time ? to - weight * scale : to, to, weight);
+    if (time == CAL_ABSENT || part >= self->n_parts)
+      continue;
+    threads[thread].totals[part] += weight;
+    if (weight > 0 && kept[g_array_index (samples->stack, CalId, i)]
+        && (!has_subjects
+            || cal_view_keeps_subject (self->view, g_array_index (samples->subject, CalId, i),
+                                       thread)))
+      lane_add (&threads[thread], self->n_bins, part, is_time ? to - weight * scale : to, to,
+                weight);
   }
+}
+
+/* Short waits are recorded in a lump after they happened, where they overlap the samples of a
+ * running thread. What a bin has no room for goes back to the bins before it. */
+static void
+level_states (CalLane *lane, double room)
+{
+  double carried[CAL_N_STATES] = { 0 };
+
+  for (guint i = lane->bins ? lane->bins->len : 0; i-- > 0;) {
+    float *bin = cal_lane_bin (lane, i);
+    double left = MAX (room - bin[CAL_STATE_RUNNING], 0), own = 0, owed = 0;
+
+    for (guint state = CAL_STATE_PREEMPTED; state < CAL_N_STATES; state++) {
+      own += bin[state];
+      owed += carried[state];
+    }
+    for (guint state = CAL_STATE_PREEMPTED; state < CAL_N_STATES; state++) {
+      double change = own > left ? bin[state] * (left / own - 1)
+                      : owed > 0 ? carried[state] * MIN ((left - own) / owed, 1)
+                                 : 0;
+
+      bin[state] += change;
+      carried[state] -= change;
+    }
+  }
+}
+
+static gint64
+busy_total (const CalLane *lane)
+{
+  return lane->totals[CAL_STATE_RUNNING] + lane->totals[CAL_STATE_PREEMPTED]
+         + lane->totals[CAL_STATE_BLOCKED];
 }
 
 static int
 compare_lanes (gconstpointer left, gconstpointer right)
 {
-  const CalLane *a = left, *b = right;
+  gint64 a = busy_total (left), b = busy_total (right);
 
-  return (a->total < b->total) - (a->total > b->total);
+  return (a < b) - (a > b);
 }
 
 static double
-lane_peak (const CalLane *lane)
+lane_peak (const CalTimeline *self, const CalLane *lane)
 {
   double peak = 0;
 
-  for (guint i = 0; lane->bins && i < lane->bins->len; i++)
-    peak = MAX (peak, g_array_index (lane->bins, float, i));
+  for (guint i = 0; lane->bins && i < lane->bins->len; i++) {
+    double weight = 0;
+
+    for (guint part = 0; part < self->n_parts; part++)
+      weight += cal_lane_bin (lane, i)[part];
+    peak = MAX (peak, weight);
+  }
   return peak;
+}
+
+static CalLane
+empty_lane (const CalTimeline *self, CalId thread)
+{
+  return (CalLane){ .thread = thread, .bin_size = self->n_parts * sizeof (float) };
 }
 
 static void
 add_sum (CalTimeline *self, gboolean is_time)
 {
-  CalLane sum = { .thread = CAL_NONE };
+  CalLane sum = empty_lane (self, CAL_NONE);
   double peak = 0;
 
   lane_cover (&sum, 0, self->n_bins - 1);
   for (guint i = 0; i < self->lanes->len; i++) {
     const CalLane *lane = CAL_AT (self->lanes, CalLane, i);
 
-    peak = MAX (peak, lane_peak (lane));
+    peak = MAX (peak, lane_peak (self, lane));
     if (!cal_view_keeps_thread (self->view, lane->thread))
       continue;
-    sum.total += lane->total;
-    for (guint bin = 0; lane->bins && bin < lane->bins->len; bin++)
-      g_array_index (sum.bins, float, lane->first_bin + bin)
-          += g_array_index (lane->bins, float, bin);
+    for (guint part = 0; part < self->n_parts; part++) {
+      sum.totals[part] += lane->totals[part];
+      for (guint bin = 0; lane->bins && part != CAL_STATE_IDLE && bin < lane->bins->len; bin++)
+        cal_lane_bin (&sum, lane->first_bin + bin)[part] += cal_lane_bin (lane, bin)[part];
+    }
   }
   g_array_prepend_val (self->lanes, sum);
 
   /* A thread can spend no more time in a bin than the bin lasts. */
   self->thread_top = is_time ? (double)(self->end - self->start) / self->n_bins : MAX (peak, 1);
-  self->sum_top = MAX (lane_peak (&sum), self->thread_top);
+  self->sum_top = MAX (lane_peak (self, &sum), self->thread_top);
 }
 
 CalTimeline *
@@ -153,14 +206,18 @@ cal_timeline_new (CalView *view, CalId metric, gint64 start, gint64 end, guint n
   self->start = start < end ? start : 0;
   self->end = start < end ? end : self->duration;
   self->n_bins = MAX (n_bins, 1);
+  self->n_parts = cal_metric_is_state (run, metric) ? CAL_N_STATES : 1;
   self->lanes = g_array_new (FALSE, FALSE, sizeof (CalLane));
   g_array_set_clear_func (self->lanes, lane_clear);
 
+  for (CalId thread = 0; thread < run->threads->len; thread++)
+    threads[thread] = empty_lane (self, thread);
   add_samples (self, is_time, threads);
-  for (CalId thread = 0; thread < run->threads->len; thread++) {
-    threads[thread].thread = thread;
-    if (threads[thread].total != 0 || threads[thread].bins)
-      g_array_append_val (self->lanes, threads[thread]);
+  for (CalLane *lane = threads; lane < threads + run->threads->len; lane++) {
+    if (self->n_parts > 1)
+      level_states (lane, (double)(self->end - self->start) / self->n_bins);
+    if (busy_total (lane) != 0 || lane->totals[CAL_STATE_IDLE] != 0 || lane->bins)
+      g_array_append_vals (self->lanes, lane, 1);
   }
   g_array_sort (self->lanes, compare_lanes);
   add_sum (self, is_time);

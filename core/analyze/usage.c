@@ -11,6 +11,24 @@ static const struct {
   { "memory", N_ ("Memory") },
 };
 
+gboolean
+cal_run_has_usage (const CalRun *run)
+{
+  return run->figures->len > 0 || run->gauges->len > 0;
+}
+
+const CalFigure *
+cal_run_peak_memory (const CalRun *run)
+{
+  for (guint i = 0; i < run->figures->len; i++) {
+    const CalFigure *figure = CAL_AT (run->figures, CalFigure, i);
+
+    if (g_str_equal (figure->name, "peak-resident") && figure->value != CAL_ABSENT)
+      return figure;
+  }
+  return NULL;
+}
+
 static CalTable *
 new_figures_table (CalRun *run, const char *section)
 {

@@ -4,6 +4,11 @@
 
 /* A run's figures and gauges, which no filter changes. */
 
+gboolean cal_run_has_usage (const CalRun *run);
+
+/* NULL unless the peak of resident memory was measured. */
+const CalFigure *cal_run_peak_memory (const CalRun *run);
+
 /* The figures of SECTION, or of all if it is NULL. For scripts: section, name, unit, source, value,
  * count and reason; for people: title, value, count, source and reason. */
 CalTable *cal_run_figures (CalRun *run, const char *section);

@@ -10,6 +10,15 @@ cal_run_has_waits (const CalRun *run)
   return cal_run_find_metric (run, "blocked") != CAL_NONE;
 }
 
+gboolean
+cal_run_has_data_objects (const CalRun *run)
+{
+  for (CalId id = 0; id < run->objects->len; id++)
+    if (CAL_AT (run->objects, CalObject, id)->kind >= CAL_FIRST_DATA_KIND)
+      return TRUE;
+  return FALSE;
+}
+
 char *
 cal_object_title (const CalObject *object)
 {
@@ -110,6 +119,7 @@ add_place_columns (CalTable *table)
 
   cal_add_column (table, CAL_SHOW_FILE);
   cal_add_column (table, CAL_SHOW_LINE);
+  cal_add_internal_column (table, "place");
   return first;
 }
 
@@ -125,6 +135,7 @@ set_place (CalTable *table, guint row, guint first_column, CalId place)
         = cal_names_function (names, location->function)->name;
     cal_table_cell (table, row, first_column + 1)->text = cal_names_file (names, location->file);
     cal_table_cell (table, row, first_column + 2)->number = cal_line_cell (location->line);
+    cal_table_cell (table, row, first_column + 3)->number = place;
   }
 }
 
@@ -215,6 +226,24 @@ cal_view_waits (CalView *view)
   return table;
 }
 
+CalTable *
+cal_waits_select (CalTable *waits, gboolean idle, guint limit, gint64 *blocked)
+{
+  guint idle_column = cal_table_find_column (waits, "idle", NULL);
+  guint blocked_column = cal_table_find_column (waits, "blocked", NULL);
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (guint));
+  gint64 sum = 0;
+
+  for (guint row = 0; row < waits->n_rows; row++)
+    if (cal_table_cell (waits, row, idle_column)->number == idle) {
+      g_array_append_val (rows, row);
+      sum += cal_table_cell (waits, row, blocked_column)->number;
+    }
+  if (blocked)
+    *blocked = sum;
+  return cal_table_select (waits, (const guint *)rows->data, MIN (rows->len, limit));
+}
+
 static guint
 add_holder_columns (CalTable *table)
 {
@@ -225,6 +254,7 @@ add_holder_columns (CalTable *table)
                                             _ ("What the holder was doing meanwhile") });
   cal_table_add_column (table, (CalColumn){ "holder_file", _ ("File"), CAL_COLUMN_PATH });
   cal_table_add_column (table, (CalColumn){ "holder_line", _ ("Line"), CAL_COLUMN_INTEGER });
+  cal_add_internal_column (table, "holder_place");
   cal_add_internal_column (table, "stack");
   cal_add_internal_column (table, "holder_stack");
   return holder;
@@ -246,9 +276,9 @@ set_holder (CalTable *table, guint row, guint first_column, const Wait *wait)
                                 g_strdup_printf ("%s (%ld)", thread->name, (long)thread->tid));
   }
   set_place (table, row, first_column + 1, find_place (run, subject->holder_stack));
-  cal_table_cell (table, row, first_column + 4)->number = wait->stack;
+  cal_table_cell (table, row, first_column + 5)->number = wait->stack;
   if (subject->holder_stack != CAL_NONE)
-    cal_table_cell (table, row, first_column + 5)->number = subject->holder_stack;
+    cal_table_cell (table, row, first_column + 6)->number = subject->holder_stack;
 }
 
 CalTable *
@@ -331,7 +361,7 @@ cal_run_stack (CalRun *run, CalId stack)
   CalTable *table = cal_table_new (run, "stack", _ ("Stack"));
   guint place = add_place_columns (table);
   guint module = cal_add_column (table, CAL_SHOW_MODULE);
-  guint mine = cal_add_internal_column (table, "mine");
+  guint mine = cal_add_internal_column (table, "emphasis");
 
   for (CalId node = stack; node != CAL_NONE; node = CAL_AT (run->nodes, CalNode, node)->parent)
     for (CalId id = frame_location (run, node); id != CAL_NONE;

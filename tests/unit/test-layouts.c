@@ -108,7 +108,7 @@ test_svg_keeps_names_as_text (void)
 static void
 assert_bin (const CalTimeline *timeline, guint lane, guint bin, double weight)
 {
-  g_assert_cmpfloat_with_epsilon (cal_lane_weight (CAL_AT (timeline->lanes, CalLane, lane), bin),
+  g_assert_cmpfloat_with_epsilon (cal_lane_weight (CAL_AT (timeline->lanes, CalLane, lane), bin, 0),
                                   weight, 0.01);
 }
 
@@ -121,7 +121,7 @@ test_timeline_spreads_time (void)
   g_autoptr (CalTimeline) part = cal_timeline_new (view, 0, 60, 70, 2);
 
   g_assert_cmpuint (whole->lanes->len, ==, 3);
-  g_assert_cmpint (CAL_AT (whole->lanes, CalLane, 1)->total, ==, 70);
+  g_assert_cmpint (CAL_AT (whole->lanes, CalLane, 1)->totals[0], ==, 70);
   assert_bin (whole, 1, 0, 0);
   assert_bin (whole, 1, 1, 30);
   assert_bin (whole, 1, 2, 20);

@@ -1,6 +1,8 @@
 #include "analyze/analysis.h"
 
 #include "analyze/costs.h"
+#include "analyze/states.h"
+#include "analyze/waits.h"
 
 #include <glib/gi18n.h>
 
@@ -78,7 +80,8 @@ find_survivor (gpointer data)
   job->survivor = cal_findings_function_or_hottest (job->findings, job->function, job->metric);
 }
 
-/* A filter that removes the selected function would leave the panes beside it blank. */
+/* A filter or metric that leaves the selected function no cost would leave the panes beside it
+ * blank. */
 static void
 select_survivor (gpointer data, gpointer owner)
 {
@@ -103,28 +106,19 @@ static void
 show_view (gpointer data, gpointer owner)
 {
   CalAnalysis *self = owner;
+  gboolean has_same_objects = cal_filters_equal_but_for (
+      cal_view_filter (cal_findings_view (self->findings)), self->filter, CAL_TERM_OBJECT);
 
   cal_findings_unref (self->findings);
   self->findings = g_steal_pointer (&((Filtering *)data)->findings);
   start_job (self, self->findings, find_survivor, select_survivor);
-  announce (self, CAL_CHANGE_VIEW);
+  announce (self, CAL_CHANGE_VIEW | (has_same_objects ? 0 : CAL_CHANGE_OBJECTS));
 }
 
-static gboolean
-terms_equal (const CalTerm *a, const CalTerm *b)
+gboolean
+cal_analysis_is_filtering (const CalAnalysis *self)
 {
-  return a->kind == b->kind && a->id == b->id && a->start == b->start && a->end == b->end;
-}
-
-static gboolean
-filters_equal (const GArray *a, const GArray *b)
-{
-  if (a->len != b->len)
-    return FALSE;
-  for (guint i = 0; i < a->len; i++)
-    if (!terms_equal (CAL_AT (a, CalTerm, i), CAL_AT (b, CalTerm, i)))
-      return FALSE;
-  return TRUE;
+  return !cal_filters_equal (self->filter, cal_view_filter (cal_findings_view (self->findings)));
 }
 
 static CalChange
@@ -134,7 +128,7 @@ differences (const CalAnalysis *self, const GArray *filter, const CalPlace *to)
   gboolean is_same_scope = from->level == to->level && from->trail_length == to->trail_length
                            && cal_place_within (from) == cal_place_within (to);
 
-  return (filters_equal (self->filter, filter) ? 0 : CAL_CHANGE_FILTER)
+  return (cal_filters_equal (self->filter, filter) ? 0 : CAL_CHANGE_FILTER)
          | (from->metric == to->metric ? 0 : CAL_CHANGE_METRIC)
          | (from->selection == to->selection ? 0 : CAL_CHANGE_SELECTION)
          | (from->function == to->function ? 0 : CAL_CHANGE_FUNCTION)
@@ -156,6 +150,8 @@ move (CalAnalysis *self, GArray *filter, CalPlace place, GArray *history)
     g_array_unref (self->filter);
     self->filter = g_array_ref (filter);
     start_job (self, filter->len ? NULL : self->unfiltered, make_view, show_view);
+  } else if (changes & CAL_CHANGE_METRIC && !cal_analysis_is_filtering (self)) {
+    start_job (self, self->findings, find_survivor, select_survivor);
   }
   announce (self, changes);
 }
@@ -242,12 +238,33 @@ cal_analysis_add_term (CalAnalysis *self, CalTerm term)
 }
 
 void
+cal_analysis_filter_by_object (CalAnalysis *self, CalKey object)
+{
+  g_autoptr (GArray) filter = cal_filter_without (self->filter, CAL_TERM_OBJECT);
+  CalPlace place = self->place;
+
+  if (CAL_AT (self->run->objects, CalObject, CAL_KEY_ID (object))->kind < CAL_FIRST_DATA_KIND
+      && !cal_metric_has_waits (self->run, place.metric) && cal_run_has_waits (self->run))
+    place.metric = cal_run_find_metric (self->run, "blocked");
+  cal_filter_add (filter, (CalTerm){ CAL_TERM_OBJECT, CAL_KEY_ID (object) });
+  step (self, filter, place);
+}
+
+CalKey
+cal_analysis_object (const CalAnalysis *self)
+{
+  const CalTerm *term = cal_filter_find (self->filter, CAL_TERM_OBJECT);
+
+  return term ? CAL_KEY (CAL_LEVEL_OBJECT, term->id) : 0;
+}
+
+void
 cal_analysis_remove_term (CalAnalysis *self, const CalTerm *term)
 {
   g_autoptr (GArray) filter = cal_filter_new ();
 
   for (guint i = 0; i < self->filter->len; i++)
-    if (!terms_equal (CAL_AT (self->filter, CalTerm, i), term))
+    if (!cal_terms_equal (CAL_AT (self->filter, CalTerm, i), term))
       g_array_append_vals (filter, CAL_AT (self->filter, CalTerm, i), 1);
   step (self, filter, self->place);
 }

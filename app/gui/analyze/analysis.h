@@ -16,8 +16,9 @@ typedef enum {
   CAL_CHANGE_SEARCH = 1 << 6,
   CAL_CHANGE_NAMES = 1 << 7,
   CAL_CHANGE_HISTORY = 1 << 8,
+  CAL_CHANGE_OBJECTS = 1 << 9, /* the view, in more than its filter by object */
   CAL_CHANGE_FIGURES = CAL_CHANGE_VIEW | CAL_CHANGE_METRIC,
-  CAL_CHANGE_ALL = (1 << 9) - 1,
+  CAL_CHANGE_ALL = (1 << 10) - 1,
 } CalChange;
 
 /* What Back and Forward restore, with the filter. */
@@ -52,6 +53,12 @@ CalAnalysis *cal_analysis_new (CalFindings *findings, CalId function);
 /* NULL if the run has no metric. */
 const CalMetric *cal_analysis_metric (const CalAnalysis *self);
 
+/* The object that the filter names, or 0. */
+CalKey cal_analysis_object (const CalAnalysis *self);
+
+/* Whether the view has yet to follow the filter. */
+gboolean cal_analysis_is_filtering (const CalAnalysis *self);
+
 void cal_analysis_select (CalAnalysis *self, CalKey key);
 void cal_analysis_set_search (CalAnalysis *self, const char *search);
 void cal_analysis_set_full_names (CalAnalysis *self, gboolean full_names);
@@ -64,6 +71,9 @@ void cal_analysis_add_term (CalAnalysis *self, CalTerm term);
 void cal_analysis_remove_term (CalAnalysis *self, const CalTerm *term);
 void cal_analysis_clear_filter (CalAnalysis *self);
 void cal_analysis_set_level (CalAnalysis *self, CalLevel level);
+
+/* Replaces the filter by object. A wait is shown in a metric that has blocked time. */
+void cal_analysis_filter_by_object (CalAnalysis *self, CalKey object);
 
 /* Shows what is inside KEY in the table. A process or a thread becomes part of the filter. */
 void cal_analysis_drill_into (CalAnalysis *self, CalKey key);

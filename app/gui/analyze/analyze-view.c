@@ -4,15 +4,19 @@
 #include "analyze/group.h"
 #include "analyze/source-pane.h"
 #include "analyze/toolbar.h"
+#include "analyze/usage.h"
+#include "analyze/waits.h"
 #include "model/error.h"
 #include "settings.h"
 #include "store/project.h"
 #include "symbols/demangle.h"
 #include "widgets/call-graph.h"
+#include "widgets/chart.h"
 #include "widgets/code-view.h"
 #include "widgets/empty-state.h"
 #include "widgets/flame-graph.h"
 #include "widgets/split.h"
+#include "widgets/states.h"
 #include "widgets/support.h"
 #include "widgets/timeline-view.h"
 
@@ -24,10 +28,16 @@
 static const struct {
   const char *id, *title;
   const CalPaneType *type;
+  gboolean (*applies) (const CalRun *run); /* NULL for every run */
 } pages[] = {
-  { "summary", N_ ("Summary"), &cal_summary_pane }, { "costs", N_ ("Functions"), &cal_costs_pane },
-  { "flame", N_ ("Flame Graph"), &cal_flame_pane }, { "tree", N_ ("Call Tree"), &cal_tree_pane },
+  { "summary", N_ ("Summary"), &cal_summary_pane },
+  { "costs", N_ ("Functions"), &cal_costs_pane },
+  { "flame", N_ ("Flame Graph"), &cal_flame_pane },
+  { "tree", N_ ("Call Tree"), &cal_tree_pane },
   { "graph", N_ ("Call Graph"), &cal_graph_pane },
+  { "waits", N_ ("Waits"), &cal_waits_pane, cal_run_has_waits },
+  { "data", N_ ("Data"), &cal_data_pane, cal_run_has_data_objects },
+  { "usage", N_ ("Usage"), &cal_usage_pane, cal_run_has_usage },
 };
 
 struct _CalAnalyzeView {
@@ -165,9 +175,9 @@ on_changed (CalAnalyzeView *self, CalChange changes)
 
   if (changes & (CAL_CHANGE_SELECTION | CAL_CHANGE_FUNCTION))
     show_subject (self);
-  /* These two pages have nowhere to show matches. */
+  /* These pages have nowhere to show matches. */
   if (changes & CAL_CHANGE_SEARCH && self->analysis->search
-      && (page == &cal_summary_pane || page == &cal_graph_pane))
+      && (page == &cal_summary_pane || page == &cal_graph_pane || page == &cal_usage_pane))
     show_page (self, "costs");
 }
 
@@ -227,9 +237,12 @@ add_panes (CalAnalyzeView *self)
 
   self->toolbar = CAL_TOOLBAR (cal_toolbar_new (analysis));
   gtk_box_pack_start (self->content, GTK_WIDGET (self->toolbar), FALSE, FALSE, 0);
-  for (guint i = 0; i < G_N_ELEMENTS (pages); i++)
-    gtk_notebook_append_page (self->pages, cal_pane_new (pages[i].type, analysis),
-                              gtk_label_new (_ (pages[i].title)));
+  for (guint i = 0; i < G_N_ELEMENTS (pages); i++) {
+    GtkWidget *pane = cal_pane_new (pages[i].type, analysis);
+
+    gtk_widget_set_visible (pane, !pages[i].applies || pages[i].applies (analysis->run));
+    gtk_notebook_append_page (self->pages, pane, gtk_label_new (_ (pages[i].title)));
+  }
   self->source = CAL_PANE (cal_pane_new (&cal_source_pane, analysis));
   gtk_stack_add_titled (self->details, GTK_WIDGET (self->source), "source", _ ("Source"));
   gtk_stack_add_titled (self->details, cal_pane_new (&cal_callers_pane, analysis), "callers",
@@ -371,8 +384,9 @@ cal_analyze_view_class_init (CalAnalyzeViewClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
   const GType in_templates[] = {
-    CAL_TYPE_CALL_GRAPH, CAL_TYPE_CODE_VIEW,  CAL_TYPE_EMPTY_STATE,   CAL_TYPE_FLAME_GRAPH,
-    CAL_TYPE_SPLIT,      CAL_TYPE_TABLE_VIEW, CAL_TYPE_TIMELINE_VIEW,
+    CAL_TYPE_CALL_GRAPH, CAL_TYPE_CHART,       CAL_TYPE_STATE_BAR,
+    CAL_TYPE_CODE_VIEW,  CAL_TYPE_EMPTY_STATE, CAL_TYPE_FLAME_GRAPH,
+    CAL_TYPE_SPLIT,      CAL_TYPE_TABLE_VIEW,  CAL_TYPE_TIMELINE_VIEW,
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (in_templates); i++)

@@ -28,8 +28,7 @@ compute_graph (gpointer data)
   job->calls = cal_findings_calls (job->base.findings);
   job->functions = cal_findings_functions (job->base.findings);
   job->has_cost
-      = cal_table_find_row (job->functions, CAL_KEY (CAL_LEVEL_FUNCTION, job->base.place.function))
-        != CAL_NONE;
+      = cal_findings_has_cost (job->base.findings, job->base.place.function, job->base.metric);
 }
 
 static void

@@ -1,6 +1,7 @@
 #include "analyze/commands.h"
 
 #include "analyze/costs.h"
+#include "analyze/waits.h"
 #include "widgets/helpers.h"
 
 /* Actions that add a term about the selection. */
@@ -72,6 +73,12 @@ switch_inlines (GSimpleAction *action, GVariant *state, gpointer analysis)
 }
 
 static void
+switch_idle (GSimpleAction *action, GVariant *state, gpointer analysis)
+{
+  switch_term (analysis, CAL_TERM_NO_IDLE, state);
+}
+
+static void
 clear_filter (GSimpleAction *action, GVariant *parameter, gpointer analysis)
 {
   cal_analysis_clear_filter (analysis);
@@ -132,6 +139,8 @@ update (CalAnalysis *analysis, CalChange changes, GActionMap *actions)
   cal_action_set_enabled (actions, "clear-filter", analysis->filter->len > 0);
   cal_action_set_enabled (actions, "copy-filter", analysis->filter->len > 0);
   cal_action_set_enabled (actions, "copy-name", analysis->place.selection != 0);
+  cal_action_set_enabled (actions, "no-idle", cal_run_has_waits (analysis->run));
+  set_state (actions, "no-idle", cal_filter_has (analysis->filter, CAL_TERM_NO_IDLE));
   set_state (actions, "my-code", cal_filter_has (analysis->filter, CAL_TERM_MY_CODE));
   set_state (actions, "no-inlines", cal_filter_has (analysis->filter, CAL_TERM_NO_INLINES));
 }
@@ -147,6 +156,7 @@ cal_commands_add (GActionMap *actions, CalAnalysis *analysis)
     { "copy-name", copy_name },
     { "my-code", NULL, NULL, "false", switch_my_code },
     { "no-inlines", NULL, NULL, "false", switch_inlines },
+    { "no-idle", NULL, NULL, "false", switch_idle },
   };
 
   g_action_map_add_action_entries (actions, entries, G_N_ELEMENTS (entries), analysis);

@@ -14,7 +14,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalFindings, cal_findings_unref)
 CalView *cal_findings_view (const CalFindings *self);
 CalTable *cal_findings_functions (CalFindings *self);
 CalTable *cal_findings_calls (CalFindings *self);
+CalTable *cal_findings_waits (CalFindings *self);
 
-/* FUNCTION if it has a cost in the view; or else the function with the most self cost in METRIC,
+/* New references, to the view and its waits as they would be with no filter by object. */
+CalView *cal_findings_all_objects (CalFindings *self);
+CalTable *cal_findings_all_waits (CalFindings *self);
+
+gboolean cal_findings_has_cost (CalFindings *self, CalId function, const CalMetric *metric);
+
+/* FUNCTION if it has a cost in METRIC; or else the function with the most self cost,
  * preferring real code to placeholders; or else CAL_NONE. */
 CalId cal_findings_function_or_hottest (CalFindings *self, CalId function, const CalMetric *metric);

@@ -11,6 +11,7 @@ gui_sources += files(
   '../widgets/flame-painter.c',
   '../widgets/share-renderer.c',
   '../widgets/split.c',
+  '../widgets/states.c',
   '../widgets/support.c',
   '../widgets/table-columns.c',
   '../widgets/table-model.c',
@@ -22,6 +23,7 @@ gui_sources += files(
   'calls-panes.c',
   'commands.c',
   'costs-pane.c',
+  'data-pane.c',
   'editor.c',
   'findings.c',
   'flame-pane.c',
@@ -32,6 +34,8 @@ gui_sources += files(
   'timeline-pane.c',
   'toolbar.c',
   'tree-pane.c',
+  'usage-pane.c',
+  'waits-pane.c',
 )
 gui_sources += gnome.compile_resources(
   'analyze-resources',

@@ -152,6 +152,23 @@ cal_pane_table (CalPane *self, GtkBuilder *builder, const char *id, const char *
   return table;
 }
 
+CalTableView *
+cal_pane_object_table (CalPane *self, GtkBuilder *builder, const char *id, const char *name)
+{
+  CalTableView *table = CAL_OBJECT (builder, id);
+
+  cal_table_view_set_up (table, name, NULL);
+  cal_pane_connect_key (self, table, "key-selected", cal_analysis_filter_by_object);
+  return table;
+}
+
+void
+cal_pane_activate (CalPane *self, const char *action, const char *parameter)
+{
+  g_action_group_activate_action (gtk_widget_get_action_group (GTK_WIDGET (self), "analyze"),
+                                  action, parameter ? g_variant_new_string (parameter) : NULL);
+}
+
 const char *
 cal_pane_empty_title (CalPane *self)
 {
@@ -161,8 +178,14 @@ cal_pane_empty_title (CalPane *self)
 const char *
 cal_pane_empty_hint (CalPane *self)
 {
-  return self->analysis->filter->len
-             ? _ ("Remove one of the filters above, or go back.")
+  const CalAnalysis *analysis = self->analysis;
+
+  if (analysis->filter->len > 0)
+    return analysis->run->metrics->len > 1
+               ? _ ("Remove one of the filters above, choose another metric, or go back.")
+               : _ ("Remove one of the filters above, or go back.");
+  return analysis->run->samples.time->len > 0 && analysis->run->metrics->len > 1
+             ? _ ("The run has none of this metric. Choose another above.")
              : _ ("The program ended before a sample was taken. Give it more work, or shorten the "
                   "sampling period.");
 }

@@ -29,7 +29,8 @@ struct _CalPane {
 };
 
 extern const CalPaneType cal_summary_pane, cal_costs_pane, cal_flame_pane, cal_tree_pane,
-    cal_graph_pane, cal_source_pane, cal_callers_pane, cal_timeline_pane;
+    cal_graph_pane, cal_waits_pane, cal_data_pane, cal_usage_pane, cal_source_pane,
+    cal_callers_pane, cal_timeline_pane;
 
 GtkWidget *cal_pane_new (const CalPaneType *type, CalAnalysis *analysis);
 
@@ -66,6 +67,13 @@ void cal_pane_run (CalPane *self, CalJobKind kind, gpointer job, void (*compute)
 
 /* Sets up the table view ID of a template so that its rows select, and have the usual menu. */
 CalTableView *cal_pane_table (CalPane *self, GtkBuilder *builder, const char *id, const char *name);
+
+/* The same for a table of objects, whose rows filter. */
+CalTableView *cal_pane_object_table (CalPane *self, GtkBuilder *builder, const char *id,
+                                     const char *name);
+
+/* Activates an action of the view. PARAMETER may be NULL. */
+void cal_pane_activate (CalPane *self, const char *action, const char *parameter);
 
 /* What tables have in common: the metric, the length of names, and why there may be no rows. */
 CalTableStyle cal_pane_style (CalPane *self, const char *columns);

@@ -70,8 +70,11 @@ compute (gpointer data)
   const CalNames *names = cal_view_run (view)->names;
 
   if (job->function != CAL_NONE) {
-    CalId survivor
-        = cal_findings_function_or_hottest (job->base.findings, job->function, job->base.metric);
+    /* A line may be chosen though it has no cost, as on the stack of a lock's holder. */
+    CalId survivor = job->line != CAL_ABSENT
+                         ? job->function
+                         : cal_findings_function_or_hottest (job->base.findings, job->function,
+                                                             job->base.metric);
 
     /* The analysis is about to select the survivor. */
     job->is_outdated = survivor != job->function && survivor != CAL_NONE;

@@ -1,36 +1,32 @@
+#include "analyze/costs.h"
 #include "analyze/facts.h"
 #include "analyze/pane.h"
 #include "analyze/tree.h"
+#include "analyze/usage.h"
+#include "analyze/waits.h"
 #include "symbols/demangle.h"
+#include "widgets/states.h"
 #include "widgets/support.h"
 
 #include <glib/gi18n.h>
 
 #define N_FUNCTIONS 8
+#define N_WAITS 4
 #define N_PATHS 5
 #define CALLERS_NAMED 12
 
 typedef struct {
-  CalTableView *functions, *paths, *processes;
+  CalTableView *functions, *paths, *processes, *waits;
+  CalStateBar *states;
+  GtkWidget *waits_box;
+  gboolean is_ordered;
 } Summary;
 
 typedef struct {
   CalJob base;
-  CalTable *functions, *paths, *processes;
+  CalTable *functions, *paths, *processes, *waits;
+  gint64 states[CAL_N_STATES];
 } Job;
-
-static CalTable *
-top_functions (CalTable *functions, const CalMetric *metric)
-{
-  guint own = cal_table_find_column (functions, "self", metric);
-  g_autoptr (GArray) order = cal_table_order (functions, own, TRUE);
-  guint count = 0;
-
-  while (count < MIN (order->len, N_FUNCTIONS)
-         && cal_table_cell (functions, g_array_index (order, guint, count), own)->number > 0)
-    count++;
-  return cal_table_select (functions, (const guint *)order->data, count);
-}
 
 /* "a ← b ×3 ← c", for the callers under row TOP. */
 static char *
@@ -77,8 +73,31 @@ compute_functions (gpointer data)
 {
   Job *job = data;
 
-  job->functions = cal_job_keep_table (
-      job, top_functions (cal_findings_functions (job->base.findings), job->base.metric));
+  job->functions
+      = cal_job_keep_table (job, cal_table_heaviest (cal_findings_functions (job->base.findings),
+                                                     job->base.metric, N_FUNCTIONS));
+  if (cal_run_has_waits (cal_view_run (job->base.view))) {
+    job->waits = cal_job_keep_table (
+        job, cal_waits_select (cal_findings_waits (job->base.findings), FALSE, N_WAITS, NULL));
+    cal_view_state_times (job->base.view, job->states);
+  }
+}
+
+static void
+show_waits (CalPane *pane, const Job *job)
+{
+  Summary *self = pane->own;
+  CalTableStyle style = { "blocked object function line", .sort = "blocked",
+                          .full_names = pane->analysis->full_names, .wide = "object function" };
+
+  cal_state_bar_set (self->states, job->states);
+  cal_table_view_show (self->waits, job->waits, &style);
+  gtk_widget_set_visible (self->waits_box, job->waits->n_rows > 0);
+
+  /* What costs the run more comes first, and stays there whatever the filter. */
+  if (!self->is_ordered && job->states[CAL_STATE_BLOCKED] > job->states[CAL_STATE_RUNNING] / 2)
+    gtk_box_reorder_child (GTK_BOX (gtk_widget_get_parent (self->waits_box)), self->waits_box, 0);
+  self->is_ordered = TRUE;
 }
 
 static void
@@ -89,6 +108,8 @@ show_functions (gpointer job, gpointer pane)
   style.sort = "self";
   cal_table_view_show (((Summary *)CAL_PANE (pane)->own)->functions, ((Job *)job)->functions,
                        &style);
+  if (((Job *)job)->waits)
+    show_waits (pane, job);
 }
 
 static void
@@ -160,6 +181,7 @@ show_facts (GtkBuilder *builder, CalRun *run)
   guint keys = cal_table_find_column (facts, "key", NULL);
   guint titles = cal_table_find_column (facts, "fact", NULL);
   guint values = cal_table_find_column (facts, "value", NULL);
+  const CalFigure *peak = cal_run_peak_memory (run);
   g_autoptr (GString) byline = g_string_new (NULL);
 
   for (guint row = 0; row < facts->n_rows; row++) {
@@ -176,6 +198,14 @@ show_facts (GtkBuilder *builder, CalRun *run)
               is_figure ? GTK_POS_BOTTOM : GTK_POS_RIGHT);
     if (g_strv_contains ((const char *const[]){ "started", "status", "exit", "host", NULL }, key))
       g_string_append_printf (byline, "%s%s", byline->len ? "  ·  " : "", text);
+  }
+  if (peak) {
+    g_autofree char *size = cal_format_quantity (peak->unit, peak->value);
+    GtkWidget *value = label_new (size, "figure");
+
+    gtk_widget_set_tooltip_text (value, peak->title);
+    add_pair (CAL_OBJECT (builder, "figures"), label_new (_ ("Peak memory"), "dim-label"), value,
+              GTK_POS_BOTTOM);
   }
   gtk_label_set_text (CAL_OBJECT (builder, "command"),
                       run->info->command ? run->info->command : "");
@@ -210,8 +240,14 @@ filter_by_process (CalAnalysis *analysis, CalKey key)
 static void
 show_lines (CalPane *pane)
 {
-  g_action_group_activate_action (gtk_widget_get_action_group (GTK_WIDGET (pane), "analyze"),
-                                  "drill", NULL);
+  cal_pane_activate (pane, "drill", NULL);
+}
+
+static void
+show_wait (CalPane *pane, CalKey object)
+{
+  cal_analysis_filter_by_object (pane->analysis, object);
+  cal_pane_activate (pane, "page", "waits");
 }
 
 static void
@@ -227,6 +263,14 @@ build (CalPane *pane, GtkBuilder *builder)
   cal_table_view_fit_rows (self->processes);
   g_signal_connect_swapped (self->functions, "key-activated", G_CALLBACK (show_lines), pane);
   cal_pane_connect_key (pane, self->processes, "key-activated", filter_by_process);
+  self->states = CAL_OBJECT (builder, "states");
+  self->waits_box = CAL_OBJECT (builder, "waits_box");
+  self->waits = CAL_OBJECT (builder, "waits");
+  cal_table_view_set_up (self->waits, _ ("Top waits"), NULL);
+  cal_table_view_fit_rows (self->waits);
+  g_signal_connect_swapped (self->waits, "key-activated", G_CALLBACK (show_wait), pane);
+  gtk_widget_set_visible (GTK_WIDGET (self->states), cal_run_has_waits (pane->analysis->run));
+  gtk_widget_hide (self->waits_box);
   show_facts (builder, pane->analysis->run);
   show_trust (builder, pane->analysis->run);
 }

@@ -1,4 +1,5 @@
 #include "analyze/pane.h"
+#include "widgets/states.h"
 #include "widgets/support.h"
 #include "widgets/timeline-view.h"
 
@@ -6,15 +7,21 @@
 
 typedef struct {
   CalTimelineView *timeline;
+  GtkWidget *legend;
 } Timeline;
 
 static void
 update (CalPane *pane, CalChange changes)
 {
-  if (changes & CAL_CHANGE_FIGURES)
-    cal_timeline_view_set_view (((Timeline *)pane->own)->timeline,
-                                cal_findings_view (pane->analysis->findings),
-                                pane->analysis->place.metric);
+  const Timeline *self = pane->own;
+  const CalAnalysis *analysis = pane->analysis;
+
+  if (!(changes & CAL_CHANGE_FIGURES))
+    return;
+  cal_timeline_view_set_view (self->timeline, cal_findings_view (analysis->findings),
+                              analysis->place.metric);
+  gtk_widget_set_visible (self->legend,
+                          cal_metric_is_state (analysis->run, analysis->place.metric));
 }
 
 static void
@@ -38,8 +45,12 @@ static void
 build (CalPane *pane, GtkBuilder *builder)
 {
   CalTimelineView *timeline = CAL_OBJECT (builder, "timeline");
+  GtkWidget *legend = CAL_OBJECT (builder, "legend");
 
-  ((Timeline *)pane->own)->timeline = timeline;
+  *(Timeline *)pane->own = (Timeline){ timeline, legend };
+  for (CalThreadState state = 0; state < CAL_N_STATES; state++)
+    gtk_container_add (GTK_CONTAINER (legend),
+                       cal_state_key_new (state, gtk_label_new (cal_state_title (state))));
   cal_canvas_set_up (timeline, _ ("Timeline"), cal_analyze_menu ("task"));
   cal_pane_connect_key (pane, timeline, "key-selected", cal_analysis_select);
   cal_pane_connect_key (pane, timeline, "key-activated", toggle_thread);

@@ -1,11 +1,15 @@
 #include "analyze/toolbar.h"
 
+#include "analyze/states.h"
 #include "widgets/support.h"
 
 #include <glib/gi18n.h>
 
 /* Work that ends sooner would only make the spinner flicker. */
 #define SPINNER_DELAY_MS 200
+/* So many chips go in the toolbar, where the click that made one moves nothing under the pointer.
+ */
+#define FEW_CHIPS 2
 #define CHIP_WIDTH 36 /* characters */
 
 struct _CalToolbar {
@@ -15,8 +19,8 @@ struct _CalToolbar {
   GtkSpinner *spinner;
   GtkEntry *search;
   GtkMenuButton *menu;
-  GtkWidget *filter_bar;
-  GtkContainer *chips;
+  GtkWidget *filter_bar, *no_idle;
+  GtkContainer *few_chips, *chips;
 
   CalAnalysis *analysis;
   guint spinner_timer;
@@ -27,7 +31,8 @@ G_DEFINE_FINAL_TYPE (CalToolbar, cal_toolbar, GTK_TYPE_BOX)
 static void
 on_chip_clicked (GtkWidget *chip, CalToolbar *self)
 {
-  g_autoptr (GList) chips = gtk_container_get_children (self->chips);
+  g_autoptr (GList) chips
+      = gtk_container_get_children (GTK_CONTAINER (gtk_widget_get_parent (chip)));
   CalTerm term = g_array_index (self->analysis->filter, CalTerm, g_list_index (chips, chip));
 
   cal_analysis_remove_term (self->analysis, &term);
@@ -58,14 +63,15 @@ show_chips (CalToolbar *self)
 {
   const GArray *filter = self->analysis->filter;
 
+  gtk_container_foreach (self->few_chips, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
   gtk_container_foreach (self->chips, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
   for (guint i = 0; i < filter->len; i++) {
     GtkWidget *chip = chip_new (CAL_AT (filter, CalTerm, i), self->analysis->run);
 
     g_signal_connect (chip, "clicked", G_CALLBACK (on_chip_clicked), self);
-    gtk_container_add (self->chips, chip);
+    gtk_container_add (filter->len > FEW_CHIPS ? self->chips : self->few_chips, chip);
   }
-  gtk_widget_set_visible (self->filter_bar, filter->len > 0);
+  gtk_widget_set_visible (self->filter_bar, filter->len > FEW_CHIPS);
 }
 
 static void
@@ -96,6 +102,8 @@ update (CalToolbar *self, CalChange changes)
     show_chips (self);
   if (changes & CAL_CHANGE_FIGURES)
     show_total (self);
+  gtk_widget_set_visible (self->no_idle,
+                          cal_metric_has_waits (self->analysis->run, self->analysis->place.metric));
 }
 
 static gboolean
@@ -194,6 +202,8 @@ cal_toolbar_class_init (CalToolbarClass *class)
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, menu);
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, filter_bar);
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, chips);
+  gtk_widget_class_bind_template_child (widget_class, CalToolbar, few_chips);
+  gtk_widget_class_bind_template_child (widget_class, CalToolbar, no_idle);
 }
 
 static void

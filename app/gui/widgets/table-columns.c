@@ -25,7 +25,7 @@ choose_id (GArray *chosen, const CalTable *table, const CalTableStyle *style, co
     gboolean is_other = style->metric && column->metric && column->metric != style->metric;
 
     if (is_other == of_other_metrics
-        && (id ? g_str_equal (column->id, id)
+        && (id ? g_str_equal (column->id, id) && *column->title
                : column->audience == CAL_AUDIENCE_ALL || column->audience == CAL_AUDIENCE_PEOPLE))
       g_array_append_val (chosen, i);
   }

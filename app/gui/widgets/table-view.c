@@ -10,6 +10,7 @@
 /* Up to this many rows take less time to sort than a trip to another thread. */
 #define SMALL_TABLE 500
 #define TALLEST_FIT 400
+#define FEW_ROWS 4
 
 /* Opening a row takes longer the deeper it is, and stacks can be thousands deep. */
 #define MOST_OPENED 200
@@ -546,6 +547,15 @@ cal_table_view_fit_rows (CalTableView *self)
 {
   g_object_set (self->scroller, "propagate-natural-height", TRUE, "max-content-height", TALLEST_FIT,
                 "shadow-type", GTK_SHADOW_IN, NULL);
+}
+
+void
+cal_table_view_fit_few_rows (CalTableView *self)
+{
+  int row_height = cal_widget_line_height (self->tree) + 4;
+
+  g_object_set (self->scroller, "propagate-natural-height", TRUE, "max-content-height",
+                (FEW_ROWS + 1) * row_height, NULL);
 }
 
 static void

@@ -14,6 +14,9 @@ void cal_table_view_set_up (CalTableView *self, const char *name, GMenuModel *me
 /* Makes the view as tall as its rows, within reason, for a page that scrolls as a whole. */
 void cal_table_view_fit_rows (CalTableView *self);
 
+/* The same, up to a few rows, for a view that shares a pane. */
+void cal_table_view_fit_few_rows (CalTableView *self);
+
 /* STYLE is copied; its texts, the search apart, must be static. TABLE may be NULL. */
 void cal_table_view_show (CalTableView *self, CalTable *table, const CalTableStyle *style);
 

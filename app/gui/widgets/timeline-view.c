@@ -1,5 +1,6 @@
 #include "widgets/timeline-view.h"
 
+#include "widgets/states.h"
 #include "widgets/support.h"
 #include "widgets/worker.h"
 
@@ -102,6 +103,26 @@ lane_title (CalTimelineView *self, const CalLane *lane)
   return g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", thread->name, thread->tid);
 }
 
+/* "1.20 s cpu", or the time in each state. */
+static char *
+lane_totals (CalTimelineView *self, const CalLane *lane)
+{
+  const CalTimeline *timeline = self->timeline;
+  const CalMetric *metric
+      = CAL_AT (cal_view_run (self->view)->metrics, CalMetric, timeline->metric);
+  GString *text = g_string_new (NULL);
+
+  for (guint part = 0; part < timeline->n_parts; part++) {
+    g_autofree char *total = cal_format_quantity (metric->unit, lane->totals[part]);
+
+    if (timeline->n_parts == 1)
+      g_string_append_printf (text, "%s %s", total, metric->name);
+    else
+      g_string_append_printf (text, "%s%s %s", part ? ", " : "", cal_state_title (part), total);
+  }
+  return g_string_free (text, FALSE);
+}
+
 static void
 describe (CalTimelineView *self)
 {
@@ -112,7 +133,10 @@ describe (CalTimelineView *self)
       = self->cursor < n_lanes (self)
             ? lane_title (self, lane_at (self, self->cursor))
             : g_strdup_printf (ngettext ("%u thread", "%u threads", n_threads), n_threads);
-  g_autofree char *description = g_strdup_printf (_ ("%s, from %s to %s"), subject, start, end);
+  g_autofree char *totals
+      = self->cursor < n_lanes (self) ? lane_totals (self, lane_at (self, self->cursor)) : NULL;
+  g_autofree char *place = g_strdup_printf (_ ("%s, from %s to %s"), subject, start, end);
+  g_autofree char *description = g_strjoin ("\n", place, totals, NULL);
 
   cal_widget_set_accessible_description (self, description);
 }
@@ -197,13 +221,8 @@ lay_out (CalCanvas *canvas)
 static gboolean
 have_same_lanes (const CalView *a, const CalView *b)
 {
-  g_autoptr (GArray) left = g_array_copy ((GArray *)cal_view_filter (a));
-  g_autoptr (GArray) right = g_array_copy ((GArray *)cal_view_filter (b));
-
-  cal_filter_remove_kind (left, CAL_TERM_TIME);
-  cal_filter_remove_kind (right, CAL_TERM_TIME);
-  return cal_view_run (a) == cal_view_run (b) && left->len == right->len
-         && (left->len == 0 || memcmp (left->data, right->data, left->len * sizeof (CalTerm)) == 0);
+  return cal_view_run (a) == cal_view_run (b)
+         && cal_filters_equal_but_for (cal_view_filter (a), cal_view_filter (b), CAL_TERM_TIME);
 }
 
 void
@@ -242,16 +261,38 @@ paint_ruler (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, int width,
   cal_fill_rectangle (cr, cal_widget_text_colour (self, 0.12), 0, self->ruler_height - 1, width, 1);
 }
 
+/* Adds one part of each bin to the path, on top of the parts before it. */
+static void
+trace_part (CalTimelineView *self, cairo_t *cr, const CalLane *lane, guint part, int bottom)
+{
+  const CalTimeline *timeline = self->timeline;
+  double bin_time = (double)(timeline->end - timeline->start) / timeline->n_bins;
+  double top = lane->thread == CAL_NONE ? timeline->sum_top : timeline->thread_top;
+  int tallest = self->lane_height - 3;
+
+  for (guint i = 0; lane->bins && i < lane->bins->len; i++) {
+    const float *weights = cal_lane_bin (lane, i);
+    double start = timeline->start + (lane->first_bin + i) * bin_time, sum = 0;
+    double from = round (x_of (self, start)), to = round (x_of (self, start + bin_time));
+    int below = 0, height = 0;
+
+    for (guint lower = 0; lower <= part; lower++) {
+      sum += weights[lower];
+      below = height;
+      height = MAX (round (MIN (sum / top, 1) * tallest), sum > 0);
+    }
+    if (height > below && to > from)
+      cairo_rectangle (cr, from, bottom - height, to - from, height - below);
+  }
+}
+
 static void
 paint_lane (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, guint index)
 {
-  const CalTimeline *timeline = self->timeline;
   const CalLane *lane = lane_at (self, index);
   gboolean is_sum = lane->thread == CAL_NONE;
   gboolean is_kept = is_sum || cal_view_keeps_thread (self->view, lane->thread);
-  double bin_time = (double)(timeline->end - timeline->start) / timeline->n_bins;
-  double top = is_sum ? timeline->sum_top : timeline->thread_top;
-  int y = lane_top (self, index), tallest = self->lane_height - 3;
+  int y = lane_top (self, index);
   g_autofree char *title = lane_title (self, lane);
 
   cal_set_source (cr, cal_widget_text_colour (self, is_kept ? 1 : 0.45));
@@ -261,20 +302,17 @@ paint_lane (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, guint index
   cal_fill_rectangle (cr, cal_widget_text_colour (self, 0.07), 0, y + self->lane_height - 1,
                       self->left + self->plot_width, 1);
 
-  for (guint i = 0; lane->bins && i < lane->bins->len; i++) {
-    guint bin = lane->first_bin + i;
-    double weight = cal_lane_weight (lane, bin);
-    double from = round (x_of (self, timeline->start + bin * bin_time));
-    double to = round (x_of (self, timeline->start + (bin + 1) * bin_time));
-    double height = MAX (round (MIN (weight / top, 1) * tallest), 1);
-
-    if (weight > 0 && to > from)
-      cairo_rectangle (cr, from, y + self->lane_height - 1 - height, to - from, height);
+  for (guint part = 0; part < self->timeline->n_parts; part++) {
+    trace_part (self, cr, lane, part, y + self->lane_height - 1);
+    if (is_kept && self->timeline->n_parts > 1) {
+      cal_fill_state (cr, self, part);
+      continue;
+    }
+    cal_set_source (cr, !is_kept ? cal_widget_text_colour (self, part ? 0.07 : 0.2)
+                        : is_sum ? cal_widget_accent_colour (self, 0.7)
+                                 : cal_heat_colour (0.8));
+    cairo_fill (cr);
   }
-  cal_set_source (cr, !is_kept ? cal_widget_text_colour (self, 0.2)
-                      : is_sum ? cal_widget_accent_colour (self, 0.7)
-                               : cal_heat_colour (0.8));
-  cairo_fill (cr);
 }
 
 static void
@@ -550,16 +588,13 @@ query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip
     return FALSE;
 
   const CalLane *lane = lane_at (self, index);
-  const CalMetric *metric
-      = CAL_AT (cal_view_run (self->view)->metrics, CalMetric, self->timeline->metric);
   g_autofree char *title = lane_title (self, lane);
-  g_autofree char *total = cal_format_quantity (metric->unit, lane->total);
+  g_autofree char *total = lane_totals (self, lane);
   g_autofree char *moment = cal_format_moment (time_at (self, x), span (self) / self->plot_width);
   g_autofree char *detail
-      = x < self->left || by_keyboard
-            ? g_strdup_printf (_ ("%s %s in the whole run\nDouble-click a thread to filter by it"),
-                               total, metric->name)
-            : g_strdup_printf (_ ("At %s\nCtrl+scroll to zoom"), moment);
+      = x < self->left || by_keyboard ? g_strdup_printf (
+            _ ("%s in the whole run\nDouble-click a thread to filter by it"), total)
+                                      : g_strdup_printf (_ ("At %s\nCtrl+scroll to zoom"), moment);
 
   cal_tooltip_set_name (tooltip, title, detail);
   return TRUE;

@@ -3,6 +3,7 @@
   <gresource prefix="/org/opencaliper/Caliper/ui/analyze">
     <file>callers.ui</file>
     <file>costs.ui</file>
+    <file>data.ui</file>
     <file>flame.ui</file>
     <file>graph.ui</file>
     <file>menus.ui</file>
@@ -12,6 +13,8 @@
     <file>timeline.ui</file>
     <file>toolbar.ui</file>
     <file>tree.ui</file>
+    <file>usage.ui</file>
     <file>view.ui</file>
+    <file>waits.ui</file>
   </gresource>
 </gresources>
