@@ -113,10 +113,11 @@ add_object_row (CalTable *table, CalId id)
 }
 
 static guint
-add_place_columns (CalTable *table)
+add_place_columns (CalTable *table, const char *title)
 {
   guint first = cal_add_column (table, CAL_SHOW_FUNCTION);
 
+  table->columns[first].title = title;
   cal_add_column (table, CAL_SHOW_FILE);
   cal_add_column (table, CAL_SHOW_LINE);
   cal_add_internal_column (table, "place");
@@ -203,7 +204,7 @@ cal_view_waits (CalView *view)
       (CalColumn){ "idle", _ ("Idle"), CAL_COLUMN_TEXT,
                    _ ("A worker with nothing to do, or a thread that waits for the work of others"),
                    CAL_AUDIENCE_PEOPLE });
-  guint place = add_place_columns (table);
+  guint place = add_place_columns (table, _ ("Waiter in"));
 
   for (CalId id = 0; id < view->run->objects->len; id++) {
     if (objects[id].blocked == 0)
@@ -294,7 +295,7 @@ cal_view_wait_places (CalView *view, CalId object)
   add_object_columns (table, _ ("Waiting for"));
 
   guint blocked = add_blocked_column (table, view, metric);
-  guint place_column = add_place_columns (table);
+  guint place_column = add_place_columns (table, _ ("Waiter in"));
   guint holder = add_holder_columns (table);
 
   for (guint i = 0; i < waits->len; i++) {
@@ -359,7 +360,7 @@ CalTable *
 cal_run_stack (CalRun *run, CalId stack)
 {
   CalTable *table = cal_table_new (run, "stack", _ ("Stack"));
-  guint place = add_place_columns (table);
+  guint place = add_place_columns (table, _ ("Function"));
   guint module = cal_add_column (table, CAL_SHOW_MODULE);
   guint mine = cal_add_internal_column (table, "emphasis");
 

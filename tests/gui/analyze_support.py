@@ -3,8 +3,15 @@
 import re
 
 from gui.accessible import wait_for
+from support import PROGRAMS
 
 SCORE = "search::score<…>"
+
+
+def line_of(program, mark):
+    """The number of the line of a test program that has this text."""
+    source = (PROGRAMS / program).read_text()
+    return source[: source.index(mark)].count("\n") + 1
 
 
 def time_text(nanoseconds):

@@ -17,6 +17,7 @@ from gui.analyze_support import (
     expect,
     find_below_the_fold,
     find_row,
+    line_of,
     open_page,
     row_of,
     save_as,
@@ -26,7 +27,7 @@ from gui.analyze_support import (
 from support import PROGRAMS
 
 SOURCE = (PROGRAMS / "word-index.cpp").read_text()
-HOT_LINE = SOURCE[: SOURCE.index("// the hottest line")].count("\n") + 1
+HOT_LINE = line_of("word-index.cpp", "// the hottest line")
 
 
 class Answers:

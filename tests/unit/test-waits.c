@@ -1,4 +1,5 @@
 #include "analyze/group.h"
+#include "analyze/timeline.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
 #include "sample-run.h"
@@ -108,6 +109,30 @@ test_filters (void)
 }
 
 static void
+test_states (void)
+{
+  g_autoptr (CalRun) run = contended_run ();
+
+  /* The main thread runs in a bin that a wait fills as well. */
+  add_wait (run, "main:3;push:7;liblock", 0, 300, 400, (CalSubject){ 0, CAL_NONE, CAL_NONE });
+  sample_run_add (run, "main:5", 400, 0, CPU, 25);
+
+  g_autoptr (CalView) view = cal_view_new (run, NULL);
+  g_autoptr (CalTimeline) timeline = cal_timeline_new (view, WALL, 0, 1000, 10);
+  const CalLane *sum = CAL_AT (timeline->lanes, CalLane, 0), *first = sum + 1, *worker = sum + 2;
+  gint64 times[CAL_N_STATES];
+
+  cal_view_state_times (view, times);
+  g_assert_cmpmem (times, sizeof times, ((gint64[]){ 125, 0, 200, 900 }), sizeof times);
+  g_assert_cmpint (first->totals[CAL_STATE_BLOCKED], ==, 200);
+  g_assert_cmpfloat (cal_lane_weight (first, 3, CAL_STATE_RUNNING), ==, 25);
+  g_assert_cmpfloat (cal_lane_weight (first, 3, CAL_STATE_BLOCKED), ==, 75);
+  g_assert_cmpfloat (cal_lane_weight (first, 2, CAL_STATE_BLOCKED), ==, 25);
+  g_assert_cmpfloat (cal_lane_weight (worker, 5, CAL_STATE_IDLE), ==, 100);
+  g_assert_cmpfloat (cal_lane_weight (sum, 5, CAL_STATE_IDLE), ==, 0);
+}
+
+static void
 test_merging (void)
 {
   g_autoptr (GPtrArray) runs = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_run_unref);
@@ -136,6 +161,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/waits/idle-waits-come-last", test_idle_waits_come_last);
   g_test_add_func ("/waits/filters", test_filters);
+  g_test_add_func ("/waits/states", test_states);
   g_test_add_func ("/waits/merging", test_merging);
   return g_test_run ();
 }

@@ -56,7 +56,7 @@ show_lines (gpointer job, gpointer owner)
 {
   CalPane *pane = owner;
   Data *self = pane->own;
-  CalTableStyle style = cal_pane_style (pane, "self function file line text");
+  CalTableStyle style = cal_pane_style (pane, "self function file line");
   const CalTerm *term = cal_filter_find (pane->analysis->filter, CAL_TERM_OBJECT);
   g_autofree char *name = term ? cal_term_describe (term, pane->analysis->run) : NULL;
   g_autofree char *title = name ? g_strdup_printf (_ ("Lines that touched %s"), name)

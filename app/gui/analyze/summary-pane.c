@@ -14,6 +14,7 @@
 #define N_WAITS 4
 #define N_PATHS 5
 #define CALLERS_NAMED 12
+#define NEGLIGIBLE 100 /* waits that are so many times shorter than the work */
 
 typedef struct {
   CalTableView *functions, *paths, *processes, *waits;
@@ -89,13 +90,15 @@ show_waits (CalPane *pane, const Job *job)
   Summary *self = pane->own;
   CalTableStyle style = { "blocked object function line", .sort = "blocked",
                           .full_names = pane->analysis->full_names, .wide = "object function" };
+  gint64 blocked = job->states[CAL_STATE_BLOCKED], running = job->states[CAL_STATE_RUNNING];
 
   cal_state_bar_set (self->states, job->states);
   cal_table_view_show (self->waits, job->waits, &style);
-  gtk_widget_set_visible (self->waits_box, job->waits->n_rows > 0);
+  gtk_widget_set_visible (self->waits_box,
+                          job->waits->n_rows > 0 && blocked > running / NEGLIGIBLE);
 
   /* What costs the run more comes first, and stays there whatever the filter. */
-  if (!self->is_ordered && job->states[CAL_STATE_BLOCKED] > job->states[CAL_STATE_RUNNING] / 2)
+  if (!self->is_ordered && blocked > running / 2)
     gtk_box_reorder_child (GTK_BOX (gtk_widget_get_parent (self->waits_box)), self->waits_box, 0);
   self->is_ordered = TRUE;
 }
@@ -217,15 +220,19 @@ show_trust (GtkBuilder *builder, CalRun *run)
 {
   CalSeverity severity;
   g_autofree char *trust = cal_run_trust (run, &severity);
-  guint count = run->diagnostics->len;
-  g_autofree char *link
-      = g_strdup_printf (ngettext ("%u diagnostic", "%u diagnostics", count), count);
+  guint count = run->diagnostics->len, n_warnings = 0;
 
   for (guint i = 0; i < count; i++)
-    severity = MAX (severity, CAL_AT (run->diagnostics, CalDiagnostic, i)->severity);
+    n_warnings += CAL_AT (run->diagnostics, CalDiagnostic, i)->severity > CAL_SEVERITY_NOTE;
+
+  g_autofree char *link
+      = n_warnings
+            ? g_strdup_printf (ngettext ("%u warning", "%u warnings", n_warnings), n_warnings)
+            : g_strdup_printf (ngettext ("%u note", "%u notes", count), count);
+
   gtk_label_set_text (CAL_OBJECT (builder, "trust"), trust);
   g_object_set (CAL_OBJECT (builder, "diagnostics"), "label", link, "visible", count > 0, NULL);
-  if (severity > CAL_SEVERITY_NOTE) {
+  if (severity > CAL_SEVERITY_NOTE || n_warnings > 0) {
     g_object_set (CAL_OBJECT (builder, "trust_icon"), "icon-name", "dialog-warning-symbolic", NULL);
     cal_widget_add_class (CAL_OBJECT (builder, "trust_box"), "warn");
   }

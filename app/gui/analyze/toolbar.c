@@ -10,7 +10,10 @@
 /* So many chips go in the toolbar, where the click that made one moves nothing under the pointer.
  */
 #define FEW_CHIPS 2
-#define CHIP_WIDTH 36 /* characters */
+
+/* In characters. */
+#define CHIP_WIDTH 36
+#define SEARCH_WIDTH 24
 
 struct _CalToolbar {
   GtkBox parent;
@@ -72,6 +75,9 @@ show_chips (CalToolbar *self)
     gtk_container_add (filter->len > FEW_CHIPS ? self->chips : self->few_chips, chip);
   }
   gtk_widget_set_visible (self->filter_bar, filter->len > FEW_CHIPS);
+  gtk_entry_set_max_width_chars (self->search, filter->len > 0 && filter->len <= FEW_CHIPS
+                                                   ? gtk_entry_get_width_chars (self->search)
+                                                   : SEARCH_WIDTH);
 }
 
 static void

@@ -10,9 +10,8 @@
 
 typedef struct {
   CalTableView *objects, *idle, *places, *waiter, *holder;
-  GtkExpander *idle_box;
-  GtkWidget *details;
-  GtkLabel *subject;
+  GtkWidget *idle_box, *details;
+  GtkLabel *idle_title, *subject;
   CalKey object; /* of the filter, when the details were last shown */
 } Waits;
 
@@ -45,7 +44,7 @@ show_objects (gpointer data, gpointer owner)
   guint n_idle = job->idle->n_rows;
   g_autofree char *idle_time = cal_format_quantity (CAL_UNIT_NANOSECONDS, job->idle_time);
   g_autofree char *title = g_strdup_printf (
-      ngettext ("Idle: %s, for %u object", "Idle: %s, for %u objects", n_idle), idle_time, n_idle);
+      _ ("Idle: %s spent waiting for work, or for a thread or process to end"), idle_time);
 
   style.empty_title = n_idle ? _ ("Only Idle Waits") : _ ("No Waits");
   style.empty_hint = pane->analysis->filter->len
@@ -54,7 +53,8 @@ show_objects (gpointer data, gpointer owner)
                               "time on the CPU.");
   cal_table_view_show (self->objects, job->objects, &style);
   cal_table_view_show (self->idle, job->idle, &style);
-  g_object_set (self->idle_box, "label", title, "visible", n_idle > 0, NULL);
+  gtk_label_set_text (self->idle_title, title);
+  gtk_widget_set_visible (self->idle_box, n_idle > 0);
 }
 
 static void
@@ -68,8 +68,6 @@ compute_places (gpointer data)
   job->object = waits->keys[0];
   job->places
       = cal_job_keep_table (job, cal_view_wait_places (job->base.view, CAL_KEY_ID (job->object)));
-  job->places->columns[cal_table_find_column (job->places, "function", NULL)].title
-      = _ ("Waiter in");
   /* A place is no key of the run, so its number stands for it. */
   for (guint row = 0; row < job->places->n_rows; row++)
     job->places->keys[row] = row + 1;
@@ -155,7 +153,8 @@ show_places (gpointer data, gpointer owner)
                                                     : _ ("Who waited for %s"),
                                             cell (job->places, 0, "object").text);
   CalTableStyle style = {
-    is_held ? "blocked function line holder holder_function" : "blocked function file line",
+    is_held ? "blocked function line holder holder_function holder_line"
+            : "blocked function file line",
     .sort = "blocked",
     .full_names = pane->analysis->full_names,
     .wide = "function holder_function",
@@ -211,6 +210,7 @@ build (CalPane *pane, GtkBuilder *builder)
     .waiter = cal_pane_table (pane, builder, "waiter", _ ("Waiter’s stack")),
     .holder = cal_pane_table (pane, builder, "holder", _ ("Holder’s stack")),
     .idle_box = CAL_OBJECT (builder, "idle_box"),
+    .idle_title = CAL_OBJECT (builder, "idle_title"),
     .details = CAL_OBJECT (builder, "details"),
     .subject = CAL_OBJECT (builder, "subject"),
   };

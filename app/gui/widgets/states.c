@@ -30,13 +30,11 @@ pattern_new (cairo_t *target, gpointer widget, CalThreadState state)
     }
     cairo_stroke (cr);
   } else if (state == CAL_STATE_BLOCKED) {
-    cal_fill_rectangle (cr, cal_widget_accent_colour (widget, 0.35), 0, 0, TILE, TILE);
-    for (int y = 0; y < TILE; y += TILE / 2)
-      cal_fill_rectangle (cr, cal_widget_accent_colour (widget, 0.6), 0, y, TILE, 1);
+    cal_fill_rectangle (cr, cal_widget_accent_colour (widget, 0.4), 0, 0, TILE, TILE);
+    for (int at = 0; at < TILE; at += TILE / 2)
+      cal_fill_rectangle (cr, cal_widget_accent_colour (widget, 0.8), at, at, 2, 2);
   } else {
-    cal_fill_rectangle (cr, cal_widget_text_colour (widget, 0.09), 0, 0, TILE, TILE);
-    for (int at = 1; at < TILE; at += TILE / 2)
-      cal_fill_rectangle (cr, cal_widget_text_colour (widget, 0.3), at, at, 1, 1);
+    cal_fill_rectangle (cr, cal_widget_text_colour (widget, 0.13), 0, 0, TILE, TILE);
   }
   cairo_pattern_set_extend (pattern, CAIRO_EXTEND_REPEAT);
   cairo_destroy (cr);

@@ -4,7 +4,7 @@
 
 #include <gtk/gtk.h>
 
-/* Thread states as they are drawn. Each has a pattern as well as a colour. */
+/* Thread states as they are drawn. They differ in pattern or weight as well as in colour. */
 
 /* Fills the current path. */
 void cal_fill_state (cairo_t *cr, gpointer widget, CalThreadState state);

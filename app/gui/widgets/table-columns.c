@@ -9,6 +9,7 @@
 /* Widths, in digits. */
 #define SHARE_WIDTH 6
 #define WIDEST_NAME 20
+#define WIDEST_NAME_AMONG_METRICS 34 /* other metrics leave no spare room to grow into */
 #define WIDEST_TEXT 14
 #define TREE_NAME_WIDTH 24
 
@@ -116,6 +117,12 @@ fill_text (GtkTreeViewColumn *view_column, GtkCellRenderer *cell, GtkTreeModel *
   }
 }
 
+static gboolean
+shows_metrics (const CalTable *table, const CalTableStyle *style)
+{
+  return !style->only_metric && table->run && table->run->metrics->len > 1;
+}
+
 /* In digits, judged by the first rows. */
 static int
 column_width (const CalTable *table, guint index, const char *title, const CalTableStyle *style)
@@ -131,7 +138,9 @@ column_width (const CalTable *table, guint index, const char *title, const CalTa
   if (column->whole > 0)
     width += SHARE_WIDTH;
   else if (cal_column_is_text (column) && !cal_column_is_figure (column))
-    width = MIN (width, column->type == CAL_COLUMN_FUNCTION ? WIDEST_NAME : WIDEST_TEXT);
+    width = MIN (width, column->type != CAL_COLUMN_FUNCTION             ? WIDEST_TEXT
+                        : style->metric && shows_metrics (table, style) ? WIDEST_NAME_AMONG_METRICS
+                                                                        : WIDEST_NAME);
   return MAX (width, g_utf8_strlen (title, -1) + 1);
 }
 
@@ -183,7 +192,7 @@ void
 cal_table_columns_build (GtkTreeView *tree, const CalTable *table, const GArray *columns,
                          const CalTableStyle *style)
 {
-  gboolean name_metric = !style->only_metric && table->run && table->run->metrics->len > 1;
+  gboolean name_metric = shows_metrics (table, style);
   GtkTreeViewColumn *old, *first_text = NULL;
 
   while ((old = gtk_tree_view_get_column (tree, 0)))

@@ -216,6 +216,10 @@ set_model (CalTableView *self, CalTableModel *model)
   if (model && cal_table_model_n_top_rows (model) > 0) {
     update_columns (self);
     attach_model (self);
+    /* A scrollbar is taller than one row. */
+    if (gtk_scrolled_window_get_propagate_natural_height (self->scroller))
+      g_object_set (self->scroller, "vscrollbar-policy",
+                    self->table->n_rows == 1 ? GTK_POLICY_NEVER : GTK_POLICY_AUTOMATIC, NULL);
     gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->scroller));
     /* After a sort or a filter, the top of the table is what the user came to see. */
     show_key (self, is_new_shape && !self->table->parents);
@@ -459,13 +463,19 @@ static gboolean
 on_button_press (GtkTreeView *tree, GdkEventButton *event, CalTableView *self)
 {
   g_autoptr (GtkTreePath) path = NULL;
+  gboolean is_on_row
+      = event->window == gtk_tree_view_get_bin_window (tree)
+        && gtk_tree_view_get_path_at_pos (tree, event->x, event->y, &path, NULL, NULL, NULL);
+  gboolean is_selected = is_on_row && gtk_tree_selection_path_is_selected (self->selection, path);
 
-  if (!gdk_event_triggers_context_menu ((GdkEvent *)event))
+  if (!gdk_event_triggers_context_menu ((GdkEvent *)event)) {
+    /* The row may have been selected for the user, with no signal. */
+    if (is_selected && event->type == GDK_BUTTON_PRESS && event->button == GDK_BUTTON_PRIMARY)
+      on_selection_changed (self);
     return FALSE;
+  }
   gtk_widget_grab_focus (GTK_WIDGET (tree));
-  if (event->window == gtk_tree_view_get_bin_window (tree)
-      && gtk_tree_view_get_path_at_pos (tree, event->x, event->y, &path, NULL, NULL, NULL)
-      && !gtk_tree_selection_path_is_selected (self->selection, path))
+  if (is_on_row && !is_selected)
     gtk_tree_view_set_cursor (tree, path, NULL, FALSE);
   on_selection_changed (self);
   return show_menu (self);
