@@ -236,6 +236,7 @@ tree_below_zoom (const CalFlame *self)
                         &(CalTreeRequest){
                             .metric = self->metric,
                             .bottom_up = self->bottom_up,
+                            .fold_recursion = self->is_folded,
                             .path = path,
                             .path_length = self->zoom,
                             .min_total = cal_flame_box (self, self->zoom)->total / RESOLUTION,
@@ -310,6 +311,15 @@ cal_flame_new (CalView *view, CalId metric, gboolean bottom_up)
 }
 
 CalFlame *
+cal_flame_new_folded (CalView *view, CalId metric, gboolean bottom_up)
+{
+  CalFlame *self = flame_new (view, metric, CAL_NONE, bottom_up);
+
+  self->is_folded = TRUE;
+  return lay_out_whole (self);
+}
+
+CalFlame *
 cal_flame_new_differential (CalView *view, CalId metric, CalId other)
 {
   return lay_out_whole (flame_new (view, metric, other, FALSE));
@@ -320,6 +330,7 @@ cal_flame_zoom (const CalFlame *self, CalId box)
 {
   CalFlame *zoomed = flame_new (self->view, self->metric, self->other, self->bottom_up);
 
+  zoomed->is_folded = self->is_folded;
   g_array_set_size (zoomed->boxes, cal_flame_box (self, box)->depth + 1);
   for (; box != CAL_NONE; box = cal_flame_box (self, box)->parent) {
     CalFlameBox copy = *cal_flame_box (self, box);

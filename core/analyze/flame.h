@@ -29,7 +29,7 @@ typedef struct {
   CalView *view;
   CalId metric;
   CalId other; /* the metric that a differential flame compares with; else CAL_NONE */
-  gboolean bottom_up;
+  gboolean bottom_up, is_folded;
   GArray *boxes; /* CalFlameBox, by depth and then from the left; the first is the root */
   GArray *rows;  /* guint: the first box of each depth, and then the number of boxes */
   CalId zoom;    /* the box that spans the picture; it and its ancestors are alone in their rows */
@@ -38,6 +38,9 @@ typedef struct {
 
 /* Boxes too thin to see in any likely picture are left out. */
 CalFlame *cal_flame_new (CalView *view, CalId metric, gboolean bottom_up);
+
+/* The same, with a call back into a function on the path counted as that function. */
+CalFlame *cal_flame_new_folded (CalView *view, CalId metric, gboolean bottom_up);
 
 /* Boxes are as wide as METRIC, and coloured by the change from the earlier of the two metrics to
  * the later. */

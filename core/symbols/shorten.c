@@ -149,5 +149,8 @@ cal_shorten_name (const char *name)
     } else
       g_string_append_c (out, *p++);
   }
+  /* Inline namespaces, which are not in the user's source. */
+  g_string_replace (out, "std::__cxx11::", "std::", 0);
+  g_string_replace (out, "std::__1::", "std::", 0);
   return out->len > 0 ? g_string_free (g_steal_pointer (&out), FALSE) : g_strdup (name);
 }

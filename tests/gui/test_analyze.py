@@ -243,6 +243,12 @@ def test_the_flame_graph(window, measured, answers):
     window.click(flame, at=second_row, count=2)
     reset.wait_state("sensitive")
 
+    window.click(window.find("check box", "Fold recursion"))
+    reset.wait_state("sensitive", False)
+    wait_for(lambda: window.click(flame, at=second_row) or flame.description == score, score)
+    window.key("Down", "Down")
+    expect(lambda: flame.description, re.compile(r"operator\(\): "))
+
     window.press("Save the Flame Graph")
     choose(window, "Save as SVG…")
     picture = ElementTree.fromstring(save_as(window, measured.path / "flame.svg"))

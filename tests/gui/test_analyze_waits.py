@@ -93,7 +93,7 @@ def test_a_lock_shows_its_waiter_beside_its_holder(window, measured):
 
     objects = open_page(window, "Waits", "table", "Waits")
     check(objects, idle=0)
-    window.click(window.find("toggle button", starting("Idle: ")).find("label"))
+    window.click(window.find("toggle button", starting("Idle: ")), at=(0.1, 0.5))
     idle = window.find("table", "Idle waits")
     check(idle, idle=1)
     assert row_of(idle, 0)[1:] == ["condition-variable@has_work", "4", "wait_for_work"]
@@ -159,7 +159,7 @@ def test_a_lane_tells_the_time_in_each_state(window, measured):
 def test_usage_charts_memory_and_lists_the_figures(window, measured):
     figures = measured.query("SELECT * FROM figures")
     peak = size_text(next(row for row in figures if row["name"] == "peak-resident")["value"])
-    window.find("label", peak)
+    window.find("label", peak.replace(" ", "\N{NO-BREAK SPACE}"))
 
     chart = open_page(window, "Usage", "chart", "Memory over time")
     last = measured.query("SELECT * FROM readings WHERE gauge = 'resident' ORDER BY time DESC")[0]

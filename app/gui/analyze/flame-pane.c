@@ -11,14 +11,14 @@ typedef struct {
   CalFlameGraph *graph;
   GtkStack *stack;
   CalEmptyState *empty;
-  GtkToggleButton *bottom_up;
+  GtkToggleButton *bottom_up, *fold;
   GtkLabel *status, *legend;
   GtkWidget *reset_zoom;
 } Flame;
 
 typedef struct {
   CalJob base;
-  gboolean bottom_up;
+  gboolean bottom_up, fold;
   CalFlame *flame;
   GBytes *matches;
   gint64 matched;
@@ -29,9 +29,10 @@ compute (gpointer data)
 {
   Job *job = data;
 
-  job->flame
-      = cal_job_keep (job, cal_flame_new (job->base.view, job->base.place.metric, job->bottom_up),
-                      (GDestroyNotify)cal_flame_unref);
+  job->flame = cal_job_keep (job,
+                             (job->fold ? cal_flame_new_folded : cal_flame_new) (
+                                 job->base.view, job->base.place.metric, job->bottom_up),
+                             (GDestroyNotify)cal_flame_unref);
 }
 
 static void
@@ -54,6 +55,7 @@ refresh (CalPane *pane)
   Job *job = cal_job_new (pane, sizeof (Job));
 
   job->bottom_up = gtk_toggle_button_get_active (((Flame *)pane->own)->bottom_up);
+  job->fold = gtk_toggle_button_get_active (((Flame *)pane->own)->fold);
   cal_pane_run (pane, CAL_JOB_MAIN, job, compute, show);
 }
 
@@ -135,10 +137,10 @@ build (CalPane *pane, GtkBuilder *builder)
   GtkToggleButton *flip = CAL_OBJECT (builder, "flip");
 
   *self = (Flame){
-    CAL_OBJECT (builder, "graph"),      CAL_OBJECT (builder, "stack"),
-    CAL_OBJECT (builder, "empty"),      CAL_OBJECT (builder, "bottom_up"),
-    CAL_OBJECT (builder, "status"),     CAL_OBJECT (builder, "legend"),
-    CAL_OBJECT (builder, "reset_zoom"),
+    CAL_OBJECT (builder, "graph"),  CAL_OBJECT (builder, "stack"),
+    CAL_OBJECT (builder, "empty"),  CAL_OBJECT (builder, "bottom_up"),
+    CAL_OBJECT (builder, "fold"),   CAL_OBJECT (builder, "status"),
+    CAL_OBJECT (builder, "legend"), CAL_OBJECT (builder, "reset_zoom"),
   };
   cal_canvas_set_up (self->graph, _ ("Flame graph"), cal_analyze_menu ("selection"));
   cal_pane_connect_key (pane, self->graph, "key-selected", cal_analysis_select);
@@ -149,6 +151,7 @@ build (CalPane *pane, GtkBuilder *builder)
   g_signal_connect (self->legend, "style-updated", G_CALLBACK (show_legend), NULL);
   g_signal_connect (flip, "toggled", G_CALLBACK (on_flipped), self);
   g_signal_connect_swapped (self->bottom_up, "toggled", G_CALLBACK (refresh), pane);
+  g_signal_connect_swapped (self->fold, "toggled", G_CALLBACK (refresh), pane);
   g_settings_bind (cal_gui_settings (), "flame-root-on-top", flip, "active",
                    G_SETTINGS_BIND_NO_SENSITIVITY);
   show_legend (self->legend);
