@@ -21,10 +21,16 @@ typedef struct {
   gsize next_size;
 } Queue;
 
+/* The event on a task, and on one CPU if it has rings. */
+typedef struct {
+  int tid, fd;
+} Tap;
+
 struct CalPmuEvent {
   CalPmuRequest request;
   Queue *queues;
   guint n_queues;
+  GArray *taps;
   guint64 lost; /* as far as records have told */
   guint64 overflows;
 };
@@ -46,6 +52,14 @@ typedef struct {
 } Reading;
 
 static void
+close_taps (CalPmuEvent *self, guint n_kept)
+{
+  for (guint i = n_kept; i < self->taps->len; i++)
+    close (g_array_index (self->taps, Tap, i).fd);
+  g_array_set_size (self->taps, n_kept);
+}
+
+static void
 close_queues (CalPmuEvent *self)
 {
   for (guint i = 0; i < self->n_queues; i++) {
@@ -63,7 +77,9 @@ event_free (gpointer data)
 {
   CalPmuEvent *self = data;
 
+  close_taps (self, 0);
   close_queues (self);
+  g_array_unref (self->taps);
   g_free (self->queues);
   g_free (self);
 }
@@ -89,28 +105,32 @@ cal_pmu_stream_free (CalPmuStream *self)
   g_free (self);
 }
 
-/* Returns 0 or an errno. */
+/* The rings belong to events on this process that never run, so they outlive any task. Returns 0 or
+ * an errno. */
 static int
-open_queues (CalPmuStream *self, CalPmuEvent *event, int pid)
+open_queues (CalPmuStream *self, CalPmuEvent *event)
 {
   CalPmuRequest *request = &event->request;
 
+  request->attr.wakeup_watermark = request->urgent ? 1 : request->ring_size / 4;
+
+  struct perf_event_attr idle = request->attr;
+  idle.inherit = idle.enable_on_exec = FALSE;
+  idle.disabled = TRUE;
   if (request->ring_size == 0) {
-    event->queues[event->n_queues++] = (Queue){ event, cal_pmu_open (&request->attr, pid, -1) };
+    event->queues[event->n_queues++] = (Queue){ event, cal_pmu_open (&idle, 0, -1) };
     return event->queues->fd < 0 ? errno : 0;
   }
-  request->attr.wakeup_watermark = request->urgent ? 1 : request->ring_size / 4;
   while (event->n_queues < self->cpus->len) {
     int cpu = g_array_index (self->cpus, int, event->n_queues);
     Queue *queue = &event->queues[event->n_queues++];
 
-    *queue = (Queue){ event, cal_pmu_open (&request->attr, pid, cpu) };
+    *queue = (Queue){ event, cal_pmu_open (&idle, 0, cpu) };
     if (queue->fd < 0)
       return errno;
     if (!cal_pmu_ring_map (&queue->ring, queue->fd, request->ring_size))
       return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
 
-    /* Edge-triggered, because an event whose tasks have ended stays ready for ever. */
     if (epoll_ctl (self->epoll, EPOLL_CTL_ADD, queue->fd,
                    &(struct epoll_event){ EPOLLIN | EPOLLET })
         < 0)
@@ -119,26 +139,73 @@ open_queues (CalPmuStream *self, CalPmuEvent *event, int pid)
   return 0;
 }
 
+static int
+open_taps (const CalPmuStream *self, CalPmuEvent *event, int tid, int highest_descriptor)
+{
+  gboolean has_rings = event->request.ring_size > 0;
+
+  for (guint i = 0; i < event->n_queues; i++) {
+    Tap tap = { tid, cal_pmu_open (&event->request.attr, tid,
+                                   has_rings ? g_array_index (self->cpus, int, i) : -1) };
+
+    if (tap.fd < 0)
+      return errno;
+    g_array_append_val (event->taps, tap);
+    if (tap.fd > highest_descriptor)
+      return EMFILE;
+    if (has_rings && ioctl (tap.fd, PERF_EVENT_IOC_SET_OUTPUT, event->queues[i].fd) < 0)
+      return errno;
+  }
+  return 0;
+}
+
+int
+cal_pmu_stream_follow (CalPmuStream *self, int tid, int highest_descriptor)
+{
+  int failure = 0;
+
+  for (guint i = 0; i < self->events->len && !failure; i++)
+    failure = open_taps (self, self->events->pdata[i], tid, highest_descriptor);
+  for (guint i = 0; i < self->events->len && failure; i++) {
+    CalPmuEvent *event = self->events->pdata[i];
+    guint n_kept = event->taps->len;
+
+    while (n_kept > 0 && g_array_index (event->taps, Tap, n_kept - 1).tid == tid)
+      n_kept--;
+    close_taps (event, n_kept);
+  }
+  return failure;
+}
+
+void
+cal_pmu_stream_unfollow_all (CalPmuStream *self)
+{
+  for (guint i = 0; i < self->events->len; i++)
+    close_taps (self->events->pdata[i], 0);
+}
+
 CalPmuEvent *
-cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid)
+cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request)
 {
   CalPmuEvent *event = g_new0 (CalPmuEvent, 1);
   struct perf_event_attr *attr = &event->request.attr;
 
   event->request = *request;
   event->queues = g_new0 (Queue, self->cpus->len);
+  event->taps = g_array_new (FALSE, FALSE, sizeof (Tap));
   attr->use_clockid = attr->watermark = attr->sample_id_all = TRUE;
+  attr->inherit = !request->stays;
   attr->clockid = CLOCK_MONOTONIC;
   attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr->read_format = request->ring_size > 0 ? CAL_PMU_FORMAT_LOST : FORMAT_TIMES;
   if (request->ring_size > 0)
     event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
 
-  int failure = open_queues (self, event, pid);
+  int failure = open_queues (self, event);
   if (failure == EINVAL && request->ring_size > 0) {
     close_queues (event);
     attr->read_format = 0; /* before Linux 6.0 */
-    failure = open_queues (self, event, pid);
+    failure = open_queues (self, event);
   }
   if (failure) {
     event_free (event);
@@ -229,8 +296,16 @@ cal_pmu_event_overflows (const CalPmuEvent *self)
 void
 cal_pmu_event_enable (CalPmuEvent *self, gboolean enabled)
 {
-  for (guint i = 0; i < self->n_queues; i++)
-    ioctl (self->queues[i].fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+  for (guint i = 0; i < self->taps->len; i++)
+    ioctl (g_array_index (self->taps, Tap, i).fd,
+           enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void
+cal_pmu_stream_start (CalPmuStream *self)
+{
+  for (guint i = 0; i < self->events->len; i++)
+    cal_pmu_event_enable (self->events->pdata[i], TRUE);
 }
 
 void
@@ -242,14 +317,14 @@ cal_pmu_stream_stop (CalPmuStream *self)
 }
 
 static Reading
-read_queues (const CalPmuEvent *self)
+read_taps (const CalPmuEvent *self)
 {
   Reading sum = { 0 };
 
-  for (guint i = 0; i < self->n_queues; i++) {
+  for (guint i = 0; i < self->taps->len; i++) {
     Reading reading = { 0 };
 
-    if (read (self->queues[i].fd, &reading, sizeof reading) < 0)
+    if (read (g_array_index (self->taps, Tap, i).fd, &reading, sizeof reading) < 0)
       continue;
     sum.count += reading.count;
     sum.lost += reading.lost;
@@ -261,13 +336,25 @@ read_queues (const CalPmuEvent *self)
 guint64
 cal_pmu_event_count (const CalPmuEvent *self)
 {
-  return read_queues (self).count;
+  return read_taps (self).count;
+}
+
+void
+cal_pmu_event_read_tasks (const CalPmuEvent *self, CalPmuHandler handler, gpointer data)
+{
+  for (guint i = 0; i < self->taps->len; i++) {
+    const Tap *tap = &g_array_index (self->taps, Tap, i);
+    Reading reading;
+
+    if (read (tap->fd, &reading, sizeof reading) > 0)
+      handler (&(CalPmuRecord){ PERF_RECORD_READ, .tid = tap->tid, .count = reading.count }, data);
+  }
 }
 
 double
 cal_pmu_event_share (const CalPmuEvent *self)
 {
-  Reading reading = read_queues (self);
+  Reading reading = read_taps (self);
 
   return reading.enabled ? (double)reading.running / reading.enabled : 0;
 }
@@ -276,7 +363,7 @@ cal_pmu_event_share (const CalPmuEvent *self)
 guint64
 cal_pmu_event_lost (const CalPmuEvent *self)
 {
-  guint64 counted = self->request.ring_size > 0 ? read_queues (self).lost : 0;
+  guint64 counted = self->request.ring_size > 0 ? read_taps (self).lost : 0;
 
   return MAX (self->lost, counted);
 }

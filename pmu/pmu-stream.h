@@ -11,20 +11,31 @@ typedef void (*CalPmuHandler) (const CalPmuRecord *record, gpointer data);
 typedef struct CalPmuEvent CalPmuEvent;
 
 typedef struct {
-  struct perf_event_attr attr; /* the stream sets the clock, the watermark and the read format */
+  struct perf_event_attr attr; /* the stream sets the clock, watermark, read format and inherit */
   gsize ring_size;             /* a power of two; 0 for an event that only counts */
   gboolean urgent;             /* wake at every record, and not when a ring is a quarter full */
   CalPmuHandler handler;
   gpointer data;
+  gboolean stays; /* on the tasks that it is put on: those that they start do not inherit it */
 } CalPmuRequest;
 
 /* Adds the rings' descriptors to EPOLL, which is borrowed. */
 CalPmuStream *cal_pmu_stream_new (int epoll);
 void cal_pmu_stream_free (CalPmuStream *self);
 
-/* Opens an event on task PID, which the stream owns. NULL with errno set on failure: ENOBUFS if
- * locked memory does not suffice. */
-CalPmuEvent *cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request, int pid);
+/* Opens an event, which the stream owns, on no task as yet. NULL with errno set on failure: ENOBUFS
+ * if locked memory does not suffice. */
+CalPmuEvent *cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request);
+
+/* Puts all the events on a task, or none. Returns 0 or an errno: EMFILE if that takes a descriptor
+ * above the one given. */
+int cal_pmu_stream_follow (CalPmuStream *self, int tid, int highest_descriptor);
+
+/* Takes them off all tasks, and off those that inherited them. */
+void cal_pmu_stream_unfollow_all (CalPmuStream *self);
+
+/* For events that no exec starts. */
+void cal_pmu_stream_start (CalPmuStream *self);
 
 /* Closes an event, which may be NULL, and drops its records. */
 void cal_pmu_stream_close (CalPmuStream *self, CalPmuEvent *event);
@@ -38,6 +49,10 @@ void cal_pmu_stream_stop (CalPmuStream *self);
 
 /* Its count, with that of the tasks that inherited it. */
 guint64 cal_pmu_event_count (const CalPmuEvent *self);
+
+/* For an event that only counts: gives HANDLER a READ record, with no pid, for each task that it
+ * was put on. */
+void cal_pmu_event_read_tasks (const CalPmuEvent *self, CalPmuHandler handler, gpointer data);
 
 /* For an event that only counts: the part of its tasks' time for which it had a counter. */
 double cal_pmu_event_share (const CalPmuEvent *self);

@@ -1,10 +1,12 @@
 #include "collect/channel.h"
 #include "command.h"
+#include "formats/report-stacks.h"
 #include "model/error.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 int
 cal_invocation_channel (const CalInvocation *invocation)
@@ -52,15 +54,68 @@ announce_run (guint index, guint count, gpointer data)
 }
 
 static gboolean
-check_program (const CalInvocation *invocation, GError **error)
+is_number (const char *word)
 {
-  const char *program = invocation->operands[0];
+  return *word && word[strspn (word, G_CSET_DIGITS)] == '\0';
+}
 
-  return invocation->after_dashes || !*program || program[strspn (program, G_CSET_DIGITS)] != '\0'
-         || cal_fail (error, CAL_ERROR_USAGE,
-                      _ ("Attaching to a running process is not available. To run a program named "
-                         "“%s”, put -- before it."),
-                      program);
+static gboolean
+choose_target (const CalInvocation *invocation, CalSpec *spec, GError **error)
+{
+  spec->attaches = !invocation->after_dashes && is_number (spec->argv[0]);
+  for (char **word = spec->argv; spec->attaches && *word; word++)
+    if (!is_number (*word))
+      return cal_fail (error, CAL_ERROR_USAGE,
+                       _ ("“%s” is not a PID. Options go before the PIDs; to run a program named "
+                          "“%s”, put -- before it."),
+                       *word, spec->argv[0]);
+  return TRUE;
+}
+
+static gboolean
+output_stacks (const CalInvocation *invocation, const CalOutcome *outcome, GError **error)
+{
+  g_autoptr (CalProject) project = cal_project_open (outcome->project, CAL_PROJECT_READ, error);
+  g_autoptr (CalRun) run
+      = project ? cal_project_load_run (project, outcome->run_id, NULL, error) : NULL;
+  g_autoptr (GPtrArray) documents
+      = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_document_free);
+
+  if (!run)
+    return FALSE;
+  g_ptr_array_add (documents, cal_report_stacks (run));
+  if (!cal_output_documents (invocation, documents, error))
+    return FALSE;
+  cal_say_diagnostics (run->diagnostics);
+  return TRUE;
+}
+
+static int
+fail (const CalRunSeries *series, const GError *error)
+{
+  cal_series_failed (series, error);
+  return error->code == CAL_ERROR_NO_PROGRAM       ? 127
+         : error->code == CAL_ERROR_NOT_EXECUTABLE ? 126
+                                                   : CAL_EXIT_MEASUREMENT_ERROR;
+}
+
+/* Like pstack, it leaves nothing behind. */
+static int
+print_stacks (const CalInvocation *invocation, const CalSpec *spec, GError **error)
+{
+  g_autofree char *folder = g_dir_make_tmp ("caliper-XXXXXX", error);
+  g_auto (CalOutcome) outcome = { 0 };
+
+  if (!folder)
+    return CAL_EXIT_MEASUREMENT_ERROR;
+
+  g_autofree char *project = g_build_filename (folder, "stacks.caliper", NULL);
+  gboolean printed = cal_collect (spec, &(CalPlacement){ project, CAL_ABSENT }, -1, &outcome, error)
+                     && output_stacks (invocation, &outcome, error);
+
+  unlink (project);
+  rmdir (folder);
+  return printed ? 0 : CAL_EXIT_MEASUREMENT_ERROR;
 }
 
 static int
@@ -70,25 +125,27 @@ measure (CalInvocation *invocation, GError **error)
   g_autofree char *project = cal_invocation_project (invocation);
   g_auto (CalRunSeries) series = { project, cal_invocation_channel (invocation), announce_run };
 
-  if (!check_program (invocation, error) || !cal_collect_repeats (&series, &spec, error)) {
-    cal_series_failed (&series, *error);
-    return (*error)->code == CAL_ERROR_NO_PROGRAM       ? 127
-           : (*error)->code == CAL_ERROR_NOT_EXECUTABLE ? 126
-                                                        : CAL_EXIT_MEASUREMENT_ERROR;
-  }
+  if (!choose_target (invocation, &spec, error))
+    return fail (&series, *error);
+  if (cal_spec_is_snapshot (&spec) && series.channel < 0)
+    return print_stacks (invocation, &spec, error);
+  if (!cal_collect_repeats (&series, &spec, error))
+    return fail (&series, *error);
   cal_series_finished (&series);
 
   gboolean reported
       = cal_output_stored (invocation, series.last.project, series.ids[CAL_SIDE_NEW], error);
   if (series.channel < 0 && !series.last.rescue_cause)
     cal_say_stored (project, series.ids[CAL_SIDE_NEW]);
+  if (series.channel < 0 && series.last.left_running != CAL_ABSENT)
+    cal_say (_ ("The program was left running, as process %d"), (int)series.last.left_running);
   cal_series_leave (&series);
   return reported ? series.exit_status : CAL_EXIT_MEASUREMENT_ERROR;
 }
 
 const CalCommand cal_measure_command = {
   NULL,
-  "[--] PROGRAM [ARGUMENT…]",
+  "[--] PROGRAM [ARGUMENT…] | PID…",
   NULL,
   CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH | CAL_GROUP_RESULT
       | CAL_GROUP_REPEAT | CAL_GROUP_SESSION | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT

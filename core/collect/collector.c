@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 
+#include "collect/attach.h"
 #include "collect/channel.h"
 #include "collect/family.h"
 #include "collect/keeper.h"
@@ -19,6 +20,9 @@
 #define PROGRESS_INTERVAL (100 * CAL_MILLISECOND)
 #define LONGEST_MESSAGE 65536
 
+/* How long a snapshot waits for the stack of a thread that keeps to the kernel. */
+#define LONGEST_SNAPSHOT CAL_SECOND
+
 static const CalSourceType *const source_types[] = {
   &cal_cpu_clock_source,    &cal_memory_usage_source, &cal_system_usage_source,
   &cal_event_totals_source, &cal_traps_source,        &cal_waits_source,
@@ -37,7 +41,8 @@ typedef struct {
 
 typedef struct {
   CalRecording recording;
-  CalLaunch launch;
+  CalLaunch launch; /* one of these two is used */
+  CalAttachment attachment;
   CalFamily family;
   GArray *sources;
   CalRunWriter *writer;
@@ -48,7 +53,8 @@ typedef struct {
   gint64 next_progress;
 
   gint64 work_before; /* see other_work() */
-  gboolean root_ended, killing, done, signalled;
+  gint64 duration;
+  gboolean root_ended, killing, done, was_stopped;
 } Collector;
 
 void
@@ -74,6 +80,7 @@ collector_clear (Collector *self)
   g_clear_pointer (&self->writer, cal_run_writer_free);
   g_clear_pointer (&self->sources, g_array_unref);
   cal_launch_clear (&self->launch);
+  cal_attachment_clear (&self->attachment);
   cal_family_clear (&self->family);
   if (!recording->run)
     return;
@@ -84,10 +91,17 @@ collector_clear (Collector *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Collector, collector_clear)
 
-static void
-describe_run (CalRunInfo *info, const CalSpec *spec, const CalPlacement *placement,
-              const char *directory)
+static gboolean
+attaches (const Collector *self)
 {
+  return self->recording.spec->attaches;
+}
+
+static void
+describe_run (const Collector *self, const CalPlacement *placement)
+{
+  const CalSpec *spec = self->recording.spec;
+  CalRunInfo *info = self->recording.run->info;
   g_autofree char *command = cal_format_command ((const char *const *)spec->argv);
   g_autofree char *specification = cal_spec_to_text (spec);
   g_autofree char *processor = cal_proc_processor ();
@@ -96,8 +110,9 @@ describe_run (CalRunInfo *info, const CalSpec *spec, const CalPlacement *placeme
   uname (&machine);
   cal_set_text (&info->name, cal_settings_text (spec->settings, CAL_OPTION_NAME));
   cal_set_text (&info->measurement, spec->measurement->name);
-  cal_set_text (&info->command, command);
-  cal_set_text (&info->directory, directory);
+  cal_set_text (&info->command, self->attachment.command ? self->attachment.command : command);
+  cal_set_text (&info->directory,
+                attaches (self) ? self->attachment.directory : self->launch.directory);
   cal_set_text (&info->specification, specification);
   cal_set_text (&info->host, machine.nodename);
   cal_set_text (&info->kernel, machine.release);
@@ -129,10 +144,20 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
   getrlimit (RLIMIT_NOFILE, &self->old_files);
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ self->old_files.rlim_max, self->old_files.rlim_max });
 
-  cal_recording_init (recording, spec, self->launch.pid, epoll_create1 (EPOLL_CLOEXEC));
+  cal_recording_init (recording, spec,
+                      spec->attaches ? cal_attachment_first_pid (&self->attachment)
+                                     : self->launch.pid,
+                      epoll_create1 (EPOLL_CLOEXEC));
   self->inbox = g_string_new (NULL);
-  describe_run (recording->run->info, spec, placement, self->launch.directory);
-  cal_launch_diagnose (&self->launch, recording->run->diagnostics);
+  self->duration = cal_spec_is_snapshot (spec) ? LONGEST_SNAPSHOT
+                   : cal_settings_text (spec->settings, CAL_OPTION_DURATION)
+                       ? cal_settings_number (spec->settings, CAL_OPTION_DURATION)
+                       : G_MAXINT64;
+  describe_run (self, placement);
+  if (spec->attaches)
+    cal_tally_attach (recording->tally, cal_attachment_has_children (&self->attachment));
+  else
+    cal_launch_diagnose (&self->launch, recording->run->diagnostics);
 
   if (recording->epoll < 0 || !watch (self, self->family.signals, WAKE_SIGNAL))
     return cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"), g_strerror (errno));
@@ -164,10 +189,63 @@ open_sources (Collector *self, GError **error)
          || cal_recording_refuse (errno, error);
 }
 
-#define FOR_EACH_SOURCE(self, call)                                                                \
-  for (guint each = 0; each < (self)->sources->len; each++)                                        \
-    if (CAL_AT ((self)->sources, Source, each)->type->call)                                        \
-  CAL_AT ((self)->sources, Source, each)->type->call (CAL_AT ((self)->sources, Source, each)->state)
+#define FOR_EACH_SOURCE(self, call, ...)                                                           \
+  for (Source *each = (Source *)(self)->sources->data;                                             \
+       each < (Source *)(self)->sources->data + (self)->sources->len; each++)                      \
+    if (each->type->call)                                                                          \
+  each->type->call (each->state, ##__VA_ARGS__)
+
+/* The CPU time that the machine has spent on anything but this process, since it started. */
+static gint64
+other_work (void)
+{
+  struct timespec own;
+
+  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &own);
+  return cal_proc_busy_time () - (own.tv_sec * CAL_SECOND + own.tv_nsec);
+}
+
+static gboolean
+follow (Collector *self, GError **error)
+{
+  CalRecording *recording = &self->recording;
+
+  if (attaches (self))
+    return cal_attachment_follow (&self->attachment, recording, error);
+
+  int failure = cal_pmu_stream_follow (recording->stream, recording->pid, G_MAXINT);
+  return !failure || cal_recording_refuse (failure, error);
+}
+
+static gboolean
+start_launched (Collector *self, GError **error)
+{
+  CalRecording *recording = &self->recording;
+
+  self->work_before = other_work ();
+  recording->origin = cal_pmu_now ();
+  cal_tracker_start (recording->tracker, recording->pid, self->launch.path, recording->origin);
+  FOR_EACH_SOURCE (self, adopt, recording->pid, recording->pid);
+  return cal_launch_release (&self->launch, error);
+}
+
+static gboolean
+start_attached (Collector *self, GError **error)
+{
+  CalRecording *recording = &self->recording;
+
+  self->work_before = other_work ();
+  recording->origin = cal_pmu_now ();
+  if (!cal_attachment_start (&self->attachment, recording, error))
+    return FALSE;
+  cal_tally_poll (recording->tally);
+  for (guint i = 0; i < self->attachment.threads->len; i++) {
+    const CalAttachedThread *thread = CAL_AT (self->attachment.threads, CalAttachedThread, i);
+
+    FOR_EACH_SOURCE (self, adopt, thread->pid, thread->tid);
+  }
+  return TRUE;
+}
 
 static void
 collect (Collector *self)
@@ -217,6 +295,10 @@ handle_signal (Collector *self, const struct signalfd_siginfo *signal)
     reap (self);
     return;
   }
+  if (attaches (self)) {
+    self->done = self->was_stopped = TRUE;
+    return;
+  }
 
   /* The terminal signals the whole process group, as does a program that signals this process. The
    * sender's fork may still be in a ring. */
@@ -256,6 +338,7 @@ read_channel (Collector *self)
   if (size <= 0 || self->inbox->len > LONGEST_MESSAGE) {
     epoll_ctl (self->recording.epoll, EPOLL_CTL_DEL, self->channel, NULL);
     self->done |= !self->killing;
+    self->was_stopped = TRUE;
     return;
   }
 
@@ -265,8 +348,12 @@ read_channel (Collector *self)
 
     *end = '\0';
     if (cal_message_parse (self->inbox->str, &message, NULL)) {
-      self->killing |= message.type == CAL_MESSAGE_KILL;
-      self->done |= message.type == CAL_MESSAGE_STOP && !self->killing;
+      gboolean ends = message.type == CAL_MESSAGE_KILL || message.type == CAL_MESSAGE_STOP;
+
+      /* Only what was launched is ever killed. */
+      self->killing |= message.type == CAL_MESSAGE_KILL && !attaches (self);
+      self->done |= ends && !self->killing;
+      self->was_stopped |= ends;
     }
     g_string_erase (self->inbox, 0, end + 1 - self->inbox->str);
   }
@@ -290,14 +377,35 @@ report_progress (Collector *self)
 }
 
 static void
+check_for_end (Collector *self)
+{
+  const CalRecording *recording = &self->recording;
+
+  if (attaches (self) && !self->done)
+    self->done = self->root_ended = cal_attachment_has_ended (
+        &self->attachment, recording,
+        cal_settings_flag (recording->spec->settings, CAL_OPTION_WAIT_FOR_CHILDREN));
+  self->done |= !self->killing
+                && (recording->run->info->wall >= self->duration || recording->has_every_stack);
+}
+
+/* In milliseconds, rounded up. */
+static int
+longest_sleep (const Collector *self)
+{
+  gint64 left = self->duration - (cal_pmu_now () - self->recording.origin);
+
+  return (CLAMP (left, 1, PROGRESS_INTERVAL) - 1) / CAL_MILLISECOND + 1;
+}
+
+static void
 record (Collector *self)
 {
   CalRecording *recording = &self->recording;
 
   while (!self->done) {
     struct epoll_event events[64];
-    int n = epoll_wait (recording->epoll, events, G_N_ELEMENTS (events),
-                        PROGRESS_INTERVAL / CAL_MILLISECOND);
+    int n = epoll_wait (recording->epoll, events, G_N_ELEMENTS (events), longest_sleep (self));
     gint64 now = cal_pmu_now ();
 
     g_mutex_lock (&recording->lock);
@@ -311,18 +419,19 @@ record (Collector *self)
     collect (self);
     cal_tracker_poll_statuses (recording->tracker);
     report_progress (self);
+    check_for_end (self);
     g_mutex_unlock (&recording->lock);
   }
 }
 
-/* The CPU time that the machine has spent on anything but this process, since it started. */
-static gint64
-other_work (void)
+static CalUsage
+total_usage (Collector *self)
 {
-  struct timespec own;
+  if (!attaches (self))
+    return cal_family_usage (&self->family);
 
-  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &own);
-  return cal_proc_busy_time () - (own.tv_sec * CAL_SECOND + own.tv_nsec);
+  const CalCounts *counts = cal_tally_finish (self->recording.tally);
+  return (CalUsage){ counts->of[CAL_TALLY_USER_TIME], counts->of[CAL_TALLY_SYSTEM_TIME] };
 }
 
 static void
@@ -339,7 +448,7 @@ end_recording (Collector *self)
   reap (self);
   cal_tracker_poll_statuses (recording->tracker);
 
-  CalUsage usage = cal_family_usage (&self->family);
+  CalUsage usage = total_usage (self);
   info->user = usage.user;
   info->system = usage.system;
   info->other_work = MAX (other_work () - self->work_before - usage.user - usage.system, 0);
@@ -349,6 +458,8 @@ end_recording (Collector *self)
   for (guint i = 0; i < times->len; i++)
     info->wall = MAX (info->wall, g_array_index (times, gint64, i));
   FOR_EACH_SOURCE (self, finish);
+  if (attaches (self))
+    cal_attachment_diagnose (&self->attachment, recording);
 }
 
 static void
@@ -361,10 +472,15 @@ fill_outcome (const Collector *self, CalOutcome *outcome)
     .project = g_strdup (cal_run_writer_path (self->writer)),
     .run_id = cal_run_writer_id (self->writer),
     .rescue_cause = cause ? g_strdup (cause->message) : NULL,
-    .left_running = self->root_ended ? CAL_ABSENT : self->recording.pid,
-    .cut_short
-    = !self->root_ended || self->killing || self->signalled || info->exit_signal != CAL_ABSENT,
+    .left_running = CAL_ABSENT,
+    .cut_short = self->was_stopped || self->root_ended,
   };
+
+  /* A series can go on for as long as the attached processes do. */
+  if (attaches (self))
+    return;
+  outcome->left_running = self->root_ended ? CAL_ABSENT : self->recording.pid;
+  outcome->cut_short = !self->root_ended || self->killing || info->exit_signal != CAL_ABSENT;
   if (self->root_ended)
     outcome->exit_status
         = info->exit_code != CAL_ABSENT ? info->exit_code : 128 + info->exit_signal;
@@ -374,19 +490,19 @@ gboolean
 cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, CalOutcome *outcome,
              GError **error)
 {
-  g_auto (Collector) self = { .channel = channel };
+  g_auto (Collector) self = { .launch.gate = -1, .channel = channel };
   CalRecording *recording = &self.recording;
 
-  if (!cal_launch_prepare (&self.launch, spec, channel, error)
+  if (!cal_spec_check (spec, error)
+      || !(spec->attaches ? cal_attachment_prepare (&self.attachment, spec, error)
+                          : cal_launch_prepare (&self.launch, spec, channel, error))
       || !cal_family_init (&self.family, self.launch.pid, error)
       || !begin_recording (&self, spec, placement, error) || !open_sources (&self, error)
+      || !follow (&self, error)
       || !(self.writer = cal_run_writer_new (placement->project, recording->run, error)))
     return FALSE;
 
-  self.work_before = other_work ();
-  recording->origin = cal_pmu_now ();
-  cal_tracker_start (recording->tracker, recording->pid, self.launch.path, recording->origin);
-  if (!cal_launch_release (&self.launch, error)) {
+  if (!(spec->attaches ? start_attached : start_launched) (&self, error)) {
     cal_run_writer_abandon (self.writer);
     return FALSE;
   }

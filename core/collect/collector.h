@@ -2,7 +2,8 @@
 
 #include "collect/spec.h"
 
-/* Launches a program, measures it with all its threads and children, and stores the run. */
+/* Launches a program or attaches to processes, measures them with all that they start, and stores
+ * the run. */
 
 /* Where a run goes, and what it is a part of. */
 typedef struct {

@@ -23,7 +23,8 @@
 typedef struct {
   CalRecording *recording;
   CalPmuEvent *samples, *times;
-  int first_clock; /* see open_first_clock() */
+  CalPmuEvent *first_clocks; /* see open_first_clocks() */
+  GHashTable *first_threads; /* tid to the CalId of those that the run starts with */
   CalId metric;
   gsize stack_size;
   GArray *accounts;
@@ -163,17 +164,17 @@ open_events (CpuClock *self)
          && (self->times = cal_recording_open_event (recording, &times));
 }
 
-/* The kernel reports no final time for the first thread, so that has a clock of its own. Since it
- * is not inherited, it also keeps the kernel from trading that thread's events with its children's
- * at a context switch, which can mix up their counts. */
+/* The kernel reports no final time for the threads that a run starts with, so they have clocks of
+ * their own. Since those are not inherited, they also keep the kernel from trading a thread's
+ * events with its children's at a context switch, which can mix up their counts. */
 static int
-open_first_clock (CpuClock *self)
+open_first_clocks (CpuClock *self)
 {
-  struct perf_event_attr attr = new_request (self, PERF_COUNT_SW_TASK_CLOCK, NULL, 0).attr;
+  CalPmuRequest request = new_request (self, PERF_COUNT_SW_TASK_CLOCK, NULL, 0);
 
-  attr.disabled = attr.enable_on_exec = TRUE;
-  self->first_clock = cal_pmu_open (&attr, self->recording->pid, -1);
-  return self->first_clock < 0 ? errno : 0;
+  request.stays = TRUE;
+  self->first_clocks = cal_recording_open_event (self->recording, &request);
+  return self->first_clocks ? 0 : errno;
 }
 
 /* Other profilers can hold some of the user's locked memory, and only trying tells. */
@@ -204,8 +205,7 @@ cpu_clock_free (gpointer state)
 {
   CpuClock *self = state;
 
-  if (self->first_clock >= 0)
-    close (self->first_clock);
+  g_hash_table_unref (self->first_threads);
   g_array_unref (self->accounts);
   g_array_unref (self->throttled_at);
   g_free (self);
@@ -221,6 +221,7 @@ cpu_clock_open (CalRecording *recording, GError **error)
   self->recording = recording;
   self->stack_size = cal_settings_number (recording->spec->settings, CAL_OPTION_STACK_SIZE) * KB;
   self->accounts = cal_accounts_new ();
+  self->first_threads = g_hash_table_new (NULL, NULL);
   self->throttled_at = g_array_new (FALSE, TRUE, sizeof (guint64));
   self->stolen = -cal_proc_stolen_time ();
   report->kernel_failure = cal_pmu_probe (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE);
@@ -229,7 +230,7 @@ cpu_clock_open (CalRecording *recording, GError **error)
   report->facts.n_timers = sysconf (_SC_NPROCESSORS_ONLN);
   report->facts.kernel_sampled = report->kernel_failure == 0;
 
-  int failure = open_first_clock (self);
+  int failure = open_first_clocks (self);
   if (!failure)
     failure = open_within_limits (self);
   if (failure) {
@@ -241,16 +242,38 @@ cpu_clock_open (CalRecording *recording, GError **error)
   return self;
 }
 
-/* The others' times came when they ended. */
 static void
-clock_remaining_threads (CpuClock *self)
+cpu_clock_adopt (gpointer state, int pid, int tid)
 {
-  const CalRun *run = self->recording->run;
-  CalAccount *first = cal_accounts_find (self->accounts, (CalTask){ 0 });
+  CpuClock *self = state;
+  CalTask task
+      = cal_tracker_task (self->recording->tracker, &(CalPmuRecord){ .pid = pid, .tid = tid });
 
-  if (read (self->first_clock, &first->clocked, sizeof first->clocked) < 0)
-    first->clocked = 0;
-  for (guint i = 1; i < run->threads->len; i++) {
+  cal_accounts_find (self->accounts, task);
+  g_hash_table_insert (self->first_threads, GINT_TO_POINTER (tid), GUINT_TO_POINTER (task.thread));
+}
+
+static void
+on_first_clock (const CalPmuRecord *record, gpointer data)
+{
+  CpuClock *self = data;
+  gpointer id;
+
+  if (g_hash_table_lookup_extended (self->first_threads, GUINT_TO_POINTER (record->tid), NULL, &id))
+    CAL_AT (self->accounts, CalAccount, GPOINTER_TO_UINT (id))->clocked = record->count;
+}
+
+/* The other threads' times came when they ended. */
+static void
+cpu_clock_stop (gpointer state)
+{
+  CpuClock *self = state;
+  const CalRun *run = self->recording->run;
+  int pid = self->recording->pid;
+
+  if (cal_tracker_has_ended (self->recording->tracker, pid))
+    account_of (self, &(CalPmuRecord){ .pid = pid, .tid = pid });
+  for (guint i = g_hash_table_size (self->first_threads); i < run->threads->len; i++) {
     const CalThread *thread = CAL_AT (run->threads, CalThread, i);
     CalPmuRecord record = {
       .pid = CAL_AT (run->processes, CalProcess, thread->process)->pid,
@@ -261,16 +284,7 @@ clock_remaining_threads (CpuClock *self)
     if (time > 0)
       account_of (self, &record)->clocked = time;
   }
-}
-
-static void
-cpu_clock_stop (gpointer state)
-{
-  CpuClock *self = state;
-  int pid = self->recording->pid;
-
-  account_of (self, &(CalPmuRecord){ .pid = pid, .tid = pid });
-  clock_remaining_threads (self);
+  cal_pmu_event_read_tasks (self->first_clocks, on_first_clock, self);
   self->stolen += cal_proc_stolen_time ();
 }
 
@@ -324,5 +338,6 @@ cpu_clock_finish (gpointer state)
 }
 
 const CalSourceType cal_cpu_clock_source = {
-  "cpu-clock", cpu_clock_open, NULL, cpu_clock_stop, cpu_clock_finish, cpu_clock_free,
+  "cpu-clock",    cpu_clock_open,  NULL, cpu_clock_stop, cpu_clock_finish,
+  cpu_clock_free, cpu_clock_adopt,
 };

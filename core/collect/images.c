@@ -10,8 +10,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#define DELETED " (deleted)"
-
 struct CalImage {
   CalImages *owner;
   guint references;
@@ -162,13 +160,19 @@ try_descriptors (CalImage *self, const CalPmuRecord *record)
 }
 
 static gboolean
-open_file (CalImage *self, const CalPmuRecord *record)
+open_file (CalImage *self, const CalPmuRecord *record, gboolean is_deleted)
 {
+  const CalPmuMapping *mapping = &record->mapping;
   g_autofree char *rooted = g_strdup_printf ("/proc/%u/root%s", record->pid, self->path);
-  g_autofree char *program = g_strdup_printf ("/proc/%u/exe", record->pid);
+  g_autofree char *program = g_strdup_printf ("/proc/%u/exe", record->tid);
+  g_autofree char *for_root
+      = g_strdup_printf ("/proc/%u/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
+                         record->pid, mapping->start, mapping->start + mapping->size);
 
-  return try_path (self, rooted, record, TRUE) || try_path (self, self->path, record, FALSE)
-         || try_path (self, program, record, FALSE) || try_descriptors (self, record);
+  /* What has taken a deleted file's place is another file, however its file system numbers it. */
+  return try_path (self, rooted, record, !is_deleted) || try_path (self, self->path, record, FALSE)
+         || try_path (self, program, record, FALSE) || try_path (self, for_root, record, FALSE)
+         || try_descriptors (self, record);
 }
 
 /* Every 64-bit process has the same vdso as this one. */
@@ -225,11 +229,11 @@ cal_images_open (CalImages *self, const CalPmuRecord *record, CalImageRole role)
   if (is_vdso) {
     copy_vdso (fresh);
   } else {
-    gsize cut = g_str_has_suffix (mapping->path, DELETED) ? strlen (DELETED) : 0;
+    gsize cut = g_str_has_suffix (mapping->path, CAL_DELETED) ? strlen (CAL_DELETED) : 0;
 
     fresh->path = g_strndup (mapping->path, strlen (mapping->path) - cut);
     fresh->is_started = role != CAL_ROLE_LIBRARY;
-    open_file (fresh, record);
+    open_file (fresh, record, cut > 0);
     if (is_generated_code (fresh)) {
       cal_image_unref (fresh);
       return NULL;

@@ -10,6 +10,9 @@
 typedef struct CalImages CalImages;
 typedef struct CalImage CalImage;
 
+/* What the kernel appends to the path of a file that is gone. */
+#define CAL_DELETED " (deleted)"
+
 typedef enum {
   CAL_ROLE_PROGRAM,
   CAL_ROLE_LOADER,

@@ -1,5 +1,6 @@
 core_sources += files(
   'address-space.c',
+  'attach.c',
   'call-times.c',
   'channel.c',
   'collector.c',
@@ -43,6 +44,7 @@ core_sources += files(
   'waits/primitives.c',
   'waits/probe.c',
   'waits/sightings.c',
+  'waits/sockets.c',
   'waits/thread.c',
   'waits/waits.c',
 )

@@ -48,7 +48,7 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_DURATION] = {
     "duration", 'e', CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "TIME", N_("Duration"),
     N_("Stop after this time, and leave the program running; 0 prints the stacks of a PID"),
-    .maximum = 365 * 24 * 3600 * CAL_SECOND },
+    .maximum = 365 * 24 * 3600 * CAL_SECOND, .bare_unit = CAL_SECOND },
   [CAL_OPTION_WAIT_FOR_CHILDREN] = {
     "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
     N_("Go on until every process that the program started has ended") },

@@ -124,6 +124,7 @@ typedef struct {
   gint64 minimum, maximum;
   gboolean (*check) (const char *value, GError **error); /* beyond its type, or NULL */
   const char *opposite; /* the name of an option that clears this flag, or NULL */
+  gint64 bare_unit;     /* of a duration that names none; 0 if it must */
 } CalOption;
 
 extern const CalOption cal_options[CAL_N_OPTIONS];

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -69,6 +70,7 @@ cal_proc_read (int pid, CalProcEntry *entry)
       .ppid = field (rest, 2),
       .usage.user = from_ticks (field (rest, 12) + field (rest, 14)),
       .usage.system = from_ticks (field (rest, 13) + field (rest, 15)),
+      .own_usage = { from_ticks (field (rest, 12)), from_ticks (field (rest, 13)) },
       .minor_faults = field (rest, 8) + field (rest, 9),
       .major_faults = field (rest, 10) + field (rest, 11),
     };
@@ -88,15 +90,61 @@ cal_proc_list (void)
   return list;
 }
 
+GArray *
+cal_proc_threads (int pid)
+{
+  GArray *tids = g_array_new (FALSE, FALSE, sizeof (int));
+  g_autofree char *path = g_strdup_printf ("/proc/%d/task", pid);
+  g_autoptr (GDir) entries = g_dir_open (path, 0, NULL);
+
+  for (const char *name; entries && (name = g_dir_read_name (entries));)
+    g_array_append_vals (tids, &(int){ g_ascii_strtoll (name, NULL, 10) }, 1);
+  return tids;
+}
+
+char *
+cal_proc_link (int pid, const char *name)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/%s", pid, name);
+
+  return g_file_read_link (path, NULL);
+}
+
+void
+cal_proc_mappings (int pid, CalMappingHandler handler, gpointer data)
+{
+  g_autofree char *text = cal_proc_text ("/proc/%d/maps", pid);
+  g_auto (GStrv) lines = g_strsplit (text ? text : "", "\n", -1);
+
+  for (char **line = lines; *line; line++) {
+    g_auto (GStrv) fields = g_strsplit (*line, " ", 6);
+    CalPmuMapping mapping = { 0 };
+    char *end;
+
+    if (g_strv_length (fields) < 6)
+      continue;
+    mapping.start = g_ascii_strtoull (fields[0], &end, 16);
+    mapping.size = g_ascii_strtoull (end + 1, NULL, 16) - mapping.start;
+    mapping.protection = (strchr (fields[1], 'r') ? PROT_READ : 0)
+                         | (strchr (fields[1], 'w') ? PROT_WRITE : 0)
+                         | (strchr (fields[1], 'x') ? PROT_EXEC : 0);
+    mapping.offset = g_ascii_strtoull (fields[2], NULL, 16);
+    mapping.major = g_ascii_strtoull (fields[3], &end, 16);
+    mapping.minor = g_ascii_strtoull (end + 1, NULL, 16);
+    mapping.inode = g_ascii_strtoull (fields[4], NULL, 10);
+    mapping.path = g_strchug (fields[5]);
+    handler (&mapping, data);
+  }
+}
+
 char *
 cal_proc_command (int pid, const char *executable)
 {
   gsize size = 0;
   g_autofree char *path = g_strdup_printf ("/proc/%d/cmdline", pid);
   g_autofree char *words = NULL;
-  g_autofree char *link = g_strdup_printf ("/proc/%d/exe", pid);
   g_autofree char *running = g_file_get_contents (path, &words, &size, NULL) && size > 0
-                                 ? g_file_read_link (link, NULL)
+                                 ? cal_proc_link (pid, "exe")
                                  : NULL;
 
   if (!running || g_strcmp0 (running, executable) != 0)
@@ -162,14 +210,20 @@ cal_proc_processor (void)
   return model;
 }
 
+gboolean
+cal_proc_can_spare (int fd)
+{
+  struct rlimit limit;
+
+  return getrlimit (RLIMIT_NOFILE, &limit) != 0 || (rlim_t)fd <= limit.rlim_cur / 2;
+}
+
 int
 cal_proc_watch (int pid)
 {
   int fd = syscall (SYS_pidfd_open, pid, 0);
-  struct rlimit limit;
 
-  /* The mapped files have the better claim to descriptors. */
-  if (fd >= 0 && getrlimit (RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd > limit.rlim_cur / 2)
+  if (fd >= 0 && !cal_proc_can_spare (fd))
     close (g_steal_fd (&fd));
   return fd;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/types.h"
+#include "pmu-record.h"
 
 /* What /proc and the kernel tell of other processes. A process can go at any moment, so each of
  * these can come back empty. */
@@ -13,6 +14,7 @@ typedef struct {
   int pid, ppid;
   CalUsage usage;                    /* with that of the children it has waited for */
   gint64 minor_faults, major_faults; /* likewise */
+  CalUsage own_usage;
 } CalProcEntry;
 
 gboolean cal_proc_read (int pid, CalProcEntry *entry);
@@ -25,6 +27,15 @@ gint64 cal_proc_number (const char *text, const char *key);
 
 /* A CalProcEntry for every process on the machine. */
 GArray *cal_proc_list (void);
+
+/* The numbers (int) of a process's threads, the oldest first. */
+GArray *cal_proc_threads (int pid);
+
+/* Where a link such as "exe" leads, or NULL. */
+char *cal_proc_link (int pid, const char *name);
+
+typedef void (*CalMappingHandler) (const CalPmuMapping *mapping, gpointer data);
+void cal_proc_mappings (int pid, CalMappingHandler handler, gpointer data);
 
 /* The command line of PID, provided that it still runs EXECUTABLE; else NULL. */
 char *cal_proc_command (int pid, const char *executable);
@@ -43,6 +54,10 @@ gint64 cal_proc_busy_time (void);
 
 /* The CPU's model, or NULL. */
 char *cal_proc_processor (void);
+
+/* Whether FD may be kept for a convenience. The mapped files have the better claim to descriptors.
+ */
+gboolean cal_proc_can_spare (int fd);
 
 /* A descriptor for cal_proc_exit_status(), or -1. */
 int cal_proc_watch (int pid);

@@ -50,8 +50,9 @@ cal_recording_open_event (CalRecording *self, const CalPmuRequest *request)
 {
   CalPmuRequest own = *request;
 
-  own.attr.disabled = own.attr.enable_on_exec = own.attr.inherit = TRUE;
-  return cal_pmu_stream_open (self->stream, &own, self->pid);
+  own.attr.disabled = TRUE;
+  own.attr.enable_on_exec = !self->spec->attaches;
+  return cal_pmu_stream_open (self->stream, &own);
 }
 
 CalPmuEvent *

@@ -39,6 +39,7 @@ typedef struct {
   GArray *listeners;
   gint64 drained;     /* every record up to this time, on the same clock, has been handed over */
   CalWatcher watcher; /* or all NULL */
+  gboolean has_every_stack; /* of a snapshot: nothing is left to wait for */
 } CalRecording;
 
 /* Takes EPOLL. */

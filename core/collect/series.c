@@ -48,7 +48,7 @@ find_commit (const CalSpec *spec)
 static Side
 side_new (const CalSpec *spec)
 {
-  char *commit = find_commit (spec);
+  char *commit = spec->attaches ? NULL : find_commit (spec);
 
   return (Side){ spec, { .group_id = CAL_ABSENT, .git_commit = commit }, commit };
 }

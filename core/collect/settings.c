@@ -49,7 +49,7 @@ check_duration (const CalOption *option, const char *value, GError **error)
   g_autofree char *maximum = cal_format_quantity (CAL_UNIT_NANOSECONDS, option->maximum);
   gint64 duration;
 
-  if (!cal_parse_duration (value, 0, &duration, error))
+  if (!cal_parse_duration (value, option->bare_unit, &duration, error))
     return FALSE;
   return (duration >= option->minimum && duration <= option->maximum)
          || cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not between %s and %s"), value, minimum,
@@ -205,7 +205,7 @@ cal_settings_number (const CalSettings *self, CalOptionId id)
     return cal_parse_choice (text, cal_options[id].choices, NULL);
   if (cal_options[id].type == CAL_VALUE_INTEGER)
     return g_ascii_strtoll (text, NULL, 10);
-  cal_parse_duration (text, 0, &number, NULL);
+  cal_parse_duration (text, cal_options[id].bare_unit, &number, NULL);
   return number;
 }
 

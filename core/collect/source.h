@@ -8,7 +8,7 @@
 typedef struct {
   const char *name;
 
-  /* Adds its metrics and gets ready, while the program waits to exec. Returns the state that the
+  /* Adds its metrics and gets ready, before the run starts. Returns the state that the
    * other calls get, or NULL on error. */
   gpointer (*open) (CalRecording *recording, GError **error);
 
@@ -24,8 +24,8 @@ typedef struct {
 
   void (*free) (gpointer state);
 
-  /* Takes in a thread that was attached to at TIME, on cal_pmu_now()'s clock. May be NULL. */
-  void (*adopt) (gpointer state, int pid, int tid, gint64 time);
+  /* Takes in a thread that the run starts with, which the tracker has entered. May be NULL. */
+  void (*adopt) (gpointer state, int pid, int tid);
 } CalSourceType;
 
 extern const CalSourceType cal_cpu_clock_source;

@@ -31,6 +31,29 @@ cal_spec_is_snapshot (const CalSpec *self)
   return cal_settings_number (self->settings, CAL_OPTION_DURATION) == 0;
 }
 
+gboolean
+cal_spec_check (const CalSpec *self, GError **error)
+{
+  gboolean has_duration = cal_settings_text (self->settings, CAL_OPTION_DURATION) != NULL;
+
+  for (CalOptionId id = 0; self->attaches && id < CAL_N_OPTIONS; id++)
+    if (cal_options[id].group == CAL_GROUP_TARGET && *cal_settings_list (self->settings, id))
+      return cal_fail (error, CAL_ERROR_USAGE,
+                       _ ("--%s is for a program that caliper starts, and not for a PID"),
+                       cal_options[id].name);
+  if (cal_spec_is_snapshot (self)
+      && !(self->attaches && g_strv_contains ((const char **)self->measurement->sources, "waits")))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("A duration of 0 prints the stacks of a running process, as in “caliper "
+                        "cstack -e 0 PID”"));
+  if (has_duration && !self->attaches
+      && cal_settings_number (self->settings, CAL_OPTION_REPEAT) > 1)
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("--duration leaves the program running, so --repeat can go with it only "
+                        "for a PID"));
+  return TRUE;
+}
+
 static gboolean
 has_default (const CalSpec *self, CalOptionId id)
 {

@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSpec, cal_spec_free)
 /* Whether it asks for each thread's stack of the moment, and not for a run. */
 gboolean cal_spec_is_snapshot (const CalSpec *self);
 
+/* Fails if its options do not suit its target. */
+gboolean cal_spec_check (const CalSpec *self, GError **error);
+
 /* The arguments that make `caliper` do this, from the measurement's name on. Options that have
  * their default are left out. */
 GStrv cal_spec_to_arguments (const CalSpec *self);

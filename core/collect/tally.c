@@ -20,7 +20,7 @@ typedef struct {
 
 struct CalTally {
   CalRun *run;
-  gboolean is_started, is_finished;
+  gboolean is_started, is_finished, has_strangers;
   CalCounts before; /* the start's */
   CalCounts gone;   /* of the processes that no live one accounts for */
   CalCounts last_child;
@@ -145,7 +145,7 @@ cal_tally_add_child (CalTally *self, const struct rusage *usage)
 
 /* FALSE, leaving READING as it was, if the process is no more. */
 static gboolean
-read_process (int pid, Reading *reading)
+read_process (const CalTally *self, int pid, Reading *reading)
 {
   g_autofree char *io = g_strdup_printf ("/proc/%d/io", pid);
   CalCounts *counts = &reading->counts;
@@ -153,7 +153,12 @@ read_process (int pid, Reading *reading)
 
   if (!cal_proc_read (pid, &entry))
     return FALSE;
+
+  CalUsage usage = self->has_strangers ? entry.own_usage : entry.usage;
+
   reading->ppid = entry.ppid;
+  counts->of[CAL_TALLY_USER_TIME] = usage.user;
+  counts->of[CAL_TALLY_SYSTEM_TIME] = usage.system;
   counts->of[CAL_TALLY_MINOR_FAULTS] = entry.minor_faults;
   counts->of[CAL_TALLY_MAJOR_FAULTS] = entry.major_faults;
   if (read_io (io, counts) > 0)
@@ -178,13 +183,20 @@ cal_tally_start (CalTally *self, int pid)
 {
   Reading launcher = { 0 };
 
-  if (!self->is_started && read_process (pid, &launcher) && launcher.ppid == getpid ()) {
+  if (!self->is_started && read_process (self, pid, &launcher) && launcher.ppid == getpid ()) {
     for (guint attempt = 0; attempt < SETTLING_ATTEMPTS && is_running (pid); attempt++)
       g_usleep (100);
-    read_process (pid, &launcher);
+    read_process (self, pid, &launcher);
     self->before = launcher.counts;
   }
   self->is_started = TRUE;
+}
+
+void
+cal_tally_attach (CalTally *self, gboolean have_children)
+{
+  self->is_started = TRUE;
+  self->has_strangers = have_children;
 }
 
 static gboolean
@@ -204,7 +216,7 @@ find_new_processes (CalTally *self)
 
     if (process->end != CAL_ABSENT
         || g_hash_table_contains (self->live, GINT_TO_POINTER (process->pid))
-        || !read_process (process->pid, &reading))
+        || !read_process (self, process->pid, &reading))
       continue;
     g_hash_table_insert (self->live, GINT_TO_POINTER (process->pid),
                          g_memdup2 (&reading, sizeof reading));
@@ -224,7 +236,7 @@ read_live_processes (CalTally *self)
   while (g_hash_table_iter_next (&iter, &pid, &value)) {
     Reading *reading = value;
 
-    if (read_process (GPOINTER_TO_INT (pid), reading))
+    if (read_process (self, GPOINTER_TO_INT (pid), reading))
       continue;
     g_ptr_array_add (ended, pid);
     if (!g_hash_table_contains (self->live, GINT_TO_POINTER (reading->ppid))) {

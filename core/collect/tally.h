@@ -7,6 +7,8 @@
 /* What the kernel counts for every process, added up over a run's. It needs no perf event. */
 
 typedef enum {
+  CAL_TALLY_USER_TIME, /* this and the next only for attached processes */
+  CAL_TALLY_SYSTEM_TIME,
   CAL_TALLY_MINOR_FAULTS,
   CAL_TALLY_MAJOR_FAULTS,
   CAL_TALLY_READ_BYTES,
@@ -39,6 +41,10 @@ void cal_tally_free (CalTally *self);
 
 /* For a source's open(); any number may call it. PID is the recording's. */
 void cal_tally_start (CalTally *self, int pid);
+
+/* Call it instead, and first, when attaching. If the processes HAVE_CHILDREN, which are no part of
+ * the run, the times leave out all children, since the kernel does not tell them apart. */
+void cal_tally_attach (CalTally *self, gboolean have_children);
 
 /* Like wait4() for any child, without waiting. Call cal_tally_add_child() if it was the run's. */
 int cal_tally_wait (CalTally *self, int *status, struct rusage *usage);

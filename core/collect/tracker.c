@@ -16,6 +16,7 @@ typedef struct {
   CalImage *anonymous;
   GQueue threads; /* the live ones */
   CalImageRole next_role;
+  char *attached_program; /* its path, by which its mapping is known; or NULL */
   guint command_attempts;
   int watch; /* see cal_proc_watch() */
 } Process;
@@ -45,6 +46,7 @@ drop_memory (Process *process)
 {
   g_clear_pointer (&process->space, cal_address_space_unref);
   g_clear_pointer (&process->anonymous, cal_image_unref);
+  g_clear_pointer (&process->attached_program, g_free);
 }
 
 static void
@@ -183,6 +185,43 @@ cal_tracker_start (CalTracker *self, int pid, const char *path, gint64 origin)
   cal_set_text (&entry->command, self->run->info->command);
 }
 
+static char *
+read_name (int pid, int tid)
+{
+  char *name = cal_proc_text ("/proc/%d/task/%d/comm", pid, tid);
+
+  return name ? g_strchomp (name) : g_strdup ("[unknown]");
+}
+
+/* It is read through a thread, since the first may have ended. */
+static Process *
+attach_process (CalTracker *self, int pid, int tid)
+{
+  g_autofree char *name = read_name (pid, pid);
+  g_autofree char *executable = cal_proc_link (tid, "exe");
+  g_autofree char *command = cal_proc_command (tid, executable);
+  Process *process = add_process (self, pid, NULL, name, 0);
+  CalProcess *entry = process_entry (self, process->id);
+  CalProcEntry facts;
+
+  entry->origin = CAL_ORIGIN_ATTACH;
+  entry->ppid = cal_proc_read (pid, &facts) ? facts.ppid : CAL_ABSENT;
+  cal_set_text (&entry->executable, executable);
+  cal_set_text (&entry->command, command);
+  process->attached_program = g_steal_pointer (&executable);
+  return process;
+}
+
+void
+cal_tracker_attach (CalTracker *self, int pid, int tid, gint64 origin)
+{
+  Process *process = find (self->processes, pid);
+  g_autofree char *name = read_name (pid, tid);
+
+  self->origin = origin;
+  add_thread (self, process ? process : attach_process (self, pid, tid), tid, name, 0);
+}
+
 static Process *
 need_process (CalTracker *self, guint32 pid)
 {
@@ -287,7 +326,9 @@ apply_mapping (CalTracker *self, const CalPmuRecord *record)
 {
   const CalPmuMapping *mapping = &record->mapping;
   Process *process = need_process (self, record->pid);
-  CalImage *image = cal_images_open (self->images, record, process->next_role);
+  gboolean is_program = g_strcmp0 (mapping->path, process->attached_program) == 0;
+  CalImage *image
+      = cal_images_open (self->images, record, is_program ? CAL_ROLE_PROGRAM : process->next_role);
 
   if (!image) {
     if (!process->anonymous)

@@ -19,6 +19,9 @@ void cal_tracker_free (CalTracker *self);
  * the records. */
 void cal_tracker_start (CalTracker *self, int pid, const char *path, gint64 origin);
 
+/* Enters a thread that is already running, and its process unless that has been entered. */
+void cal_tracker_attach (CalTracker *self, int pid, int tid, gint64 origin);
+
 /* Takes in a FORK, EXIT, COMM or MMAP2 record, and ignores others. */
 void cal_tracker_apply (CalTracker *self, const CalPmuRecord *record);
 

@@ -8,6 +8,7 @@ core_sources += files(
   'report-calls.c',
   'report-details.c',
   'report-split.c',
+  'report-stacks.c',
   'report.c',
   'text.c',
 )

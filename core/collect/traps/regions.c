@@ -4,7 +4,6 @@
 
 #include <sys/mman.h>
 
-#define DELETED " (deleted)"
 #define LARGEST_GUARD ((guint64)1 << 20)
 #define NEAR_STACK_POINTER 256
 
@@ -64,7 +63,7 @@ static Region
 classify (CalRegions *self, const char *path)
 {
   static const char *const shared[] = { "/dev/zero", "/SYSV", "/memfd:", "/dev/shm/" };
-  gsize cut = g_str_has_suffix (path, DELETED) ? strlen (DELETED) : 0;
+  gsize cut = g_str_has_suffix (path, CAL_DELETED) ? strlen (CAL_DELETED) : 0;
   g_autofree char *name = g_strndup (path, strlen (path) - cut);
   CalObjectKind kind = *path == '/' ? CAL_OBJECT_MAPPED_FILE : CAL_OBJECT_OTHER_MEMORY;
 
@@ -109,25 +108,17 @@ map (CalRegions *self, GTree *space, const CalPmuMapping *mapping)
   insert (space, fresh);
 }
 
+typedef struct {
+  CalRegions *regions;
+  GTree *space;
+} Mapper;
+
 static void
-read_maps (CalRegions *self, GTree *space, int pid)
+map_existing (const CalPmuMapping *mapping, gpointer data)
 {
-  g_autofree char *text = cal_proc_text ("/proc/%d/maps", pid);
-  g_auto (GStrv) lines = g_strsplit (text ? text : "", "\n", -1);
+  const Mapper *mapper = data;
 
-  for (char **line = lines; *line; line++) {
-    g_auto (GStrv) fields = g_strsplit (*line, " ", 6);
-    CalPmuMapping mapping = { 0 };
-    char *end;
-
-    if (g_strv_length (fields) < 6)
-      continue;
-    mapping.start = g_ascii_strtoull (fields[0], &end, 16);
-    mapping.size = g_ascii_strtoull (end + 1, NULL, 16) - mapping.start;
-    mapping.protection = g_str_has_prefix (fields[1], "---") ? PROT_NONE : PROT_READ;
-    mapping.path = g_strchug (fields[5]);
-    map (self, space, &mapping);
-  }
+  map (mapper->regions, mapper->space, mapping);
 }
 
 static gboolean
@@ -150,7 +141,7 @@ find_space (CalRegions *self, CalId id)
   GTree *space = self->spaces->pdata[id] = g_tree_new_full (compare_regions, NULL, NULL, g_free);
 
   if (process->origin == CAL_ORIGIN_ATTACH)
-    read_maps (self, space, process->pid);
+    cal_proc_mappings (process->pid, map_existing, &(Mapper){ self, space });
   else if (process->origin == CAL_ORIGIN_FORK && process->parent != CAL_NONE)
     g_tree_foreach (find_space (self, process->parent), copy_region, space);
   return space;

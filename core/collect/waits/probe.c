@@ -1,7 +1,9 @@
 #include "collect/waits/probe.h"
 
+#include "collect/poller.h"
 #include "collect/proc.h"
 #include "collect/waits/calls.h"
+#include "collect/waits/sockets.h"
 #include "pmu-event.h"
 
 #include <errno.h>
@@ -23,6 +25,7 @@ struct CalProber {
   GThread *thread;
   GAsyncQueue *rounds;
   gboolean is_done;
+  CalSockets *sockets;
 };
 
 static int n_kept_files;
@@ -70,7 +73,7 @@ open_file (const CalProbe *self, const char *name, int *kept)
 
   int file = open (path, O_RDONLY | O_CLOEXEC);
   if (file >= 0 && self->n_reads >= READS_BEFORE_KEEPING
-      && g_atomic_int_get (&n_kept_files) < MOST_KEPT_FILES) {
+      && g_atomic_int_get (&n_kept_files) < MOST_KEPT_FILES && cal_proc_can_spare (file)) {
     g_atomic_int_inc (&n_kept_files);
     *kept = file;
   }
@@ -125,7 +128,7 @@ read_stack (CalProbe *self)
 }
 
 static void
-read_descriptor (CalProbe *self)
+read_descriptor (CalProbe *self, CalSockets *sockets)
 {
   CalProbeAnswer *answer = &self->answer;
   struct statx status;
@@ -134,8 +137,12 @@ read_descriptor (CalProbe *self)
   g_snprintf (link, sizeof link, "/proc/%d/task/%d/fd/%d", self->pid, self->tid,
               (int)answer->arguments[0]);
   answer->path = g_file_read_link (link, NULL);
-  if (answer->path && statx (AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0)
+  if (answer->path
+      && statx (AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) == 0) {
     answer->mode = status.stx_mode & S_IFMT;
+    if (S_ISSOCK (answer->mode))
+      answer->peer = cal_sockets_describe (sockets, self->tid, link, status.stx_ino);
+  }
 }
 
 static void
@@ -162,8 +169,6 @@ read_memories (CalProbe *self)
     read_stack (self);
   }
   answer->has_memory = cal_pmu_now ();
-  if (self->stack_limit > 0 && kind == CAL_CALL_DESCRIPTOR)
-    read_descriptor (self);
   if (answer->call == CAL_NO_CALL)
     answer->is_stopped = g_ascii_toupper (cal_proc_thread_state (self->pid, self->tid)) == 'T';
 }
@@ -220,15 +225,6 @@ read_schedule (CalProbe *self)
   answer->schedule.arrivals = g_ascii_strtoll (rest, &rest, 10);
 }
 
-static gint64
-own_cpu_time (void)
-{
-  struct timespec time;
-
-  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * CAL_SECOND + time.tv_nsec;
-}
-
 static gpointer
 probe_rounds (gpointer data)
 {
@@ -236,18 +232,21 @@ probe_rounds (gpointer data)
 
   for (gpointer next; (next = g_async_queue_pop (self->rounds)) != self;) {
     CalRound *round = next;
-    gint64 before = own_cpu_time ();
+    gint64 before = cal_poller_effort ();
 
     for (guint i = 0; i < round->probes->len; i++) {
       CalProbe *probe = round->probes->pdata[i];
 
       if (probe->wants_call)
         read_call (probe);
+      if (probe->answer.state == CAL_PROBE_BLOCKED && probe->stack_limit > 0
+          && cal_call_kind (&probe->answer) == CAL_CALL_DESCRIPTOR)
+        read_descriptor (probe, self->sockets);
       if (probe->wants_schedule)
         read_schedule (probe);
       probe->n_reads++;
     }
-    round->cost = own_cpu_time () - before;
+    round->cost = cal_poller_effort () - before;
     round->ended = cal_pmu_now ();
     g_atomic_int_set (&self->is_done, TRUE);
   }
@@ -259,6 +258,7 @@ cal_prober_new (GError **error)
 {
   CalProber *self = g_new0 (CalProber, 1);
 
+  self->sockets = cal_sockets_new ();
   self->rounds = g_async_queue_new ();
   self->thread = g_thread_try_new ("prober", probe_rounds, self, error);
   if (!self->thread)
@@ -272,6 +272,7 @@ cal_prober_free (CalProber *self)
   g_async_queue_push (self->rounds, self);
   g_clear_pointer (&self->thread, g_thread_join);
   g_async_queue_unref (self->rounds);
+  cal_sockets_free (self->sockets);
   g_free (self);
 }
 

@@ -73,6 +73,7 @@ cal_sightings_add_cause (CalSightings *self, CalWaitThread *thread, gboolean is_
       && thread->current.start <= answer->began - self->recording->origin) {
     note_failure (self, answer);
     thread->next_look = G_MAXINT64;
+    thread->was_seen = TRUE;
   }
   if (!wait)
     return;
@@ -94,6 +95,7 @@ cal_sightings_add_cause (CalSightings *self, CalWaitThread *thread, gboolean is_
   CalId stack = build_stack (self, thread, torn ? 0 : answer->stack_size);
   CalId object = cal_wait_objects_find (self->objects, thread->task, answer, stack);
 
+  thread->was_seen |= !torn;
   wait->cause = (CalCause){
     stack,
     cal_run_add_subject (self->recording->run, (CalSubject){ object, CAL_NONE, CAL_NONE }),

@@ -41,6 +41,7 @@ typedef struct {
 
   /* For the source. */
   gboolean is_listed, wants_counts;
+  gboolean was_seen;           /* in a wait, as well as it can be */
   gint64 next_look, last_look; /* at the wait that goes on; a lock's holder can change */
   int last_call;
   guint64 last_pc;

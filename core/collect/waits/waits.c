@@ -166,9 +166,15 @@ on_cpu_sample (int tid, gint64 time, CalId stack, gpointer data)
 }
 
 static void
-waits_adopt (gpointer state, int pid, int tid, gint64 time)
+waits_adopt (gpointer state, int pid, int tid)
 {
   Waits *self = state;
+  gint64 time = self->recording->origin;
+
+  /* A launched program is taken in at its exec. */
+  if (!self->recording->spec->attaches)
+    return;
+
   CalWaitThread *thread
       = add_thread (self, &(CalPmuRecord){ .pid = pid, .tid = tid, .time = time });
 
@@ -282,6 +288,23 @@ schedule_round (Waits *self, gint64 from, gint64 pause)
                    NULL);
 }
 
+static gboolean
+has_every_stack (const Waits *self)
+{
+  GHashTableIter iterator;
+  gpointer value;
+
+  g_hash_table_iter_init (&iterator, self->threads);
+  while (g_hash_table_iter_next (&iterator, NULL, &value)) {
+    const CalWaitThread *thread = value;
+
+    if (!thread->was_seen && thread->n_samples == 0
+        && CAL_AT (self->recording->run->threads, CalThread, thread->task.thread)->start == 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static void
 waits_collect (gpointer state)
 {
@@ -292,6 +315,8 @@ waits_collect (gpointer state)
     return;
   if (self->round_is_out && cal_prober_is_done (self->prober) && self->round.ended < now) {
     take_answers (self);
+    self->recording->has_every_stack
+        = cal_spec_is_snapshot (self->recording->spec) && has_every_stack (self);
 
     gint64 pause = PAUSE_PER_COST * self->round.cost;
     if (pause > 2 * self->interval) {
