@@ -72,6 +72,9 @@ gboolean cal_output_report (const CalInvocation *self, GPtrArray *runs, GError *
 gboolean cal_output_stored (const CalInvocation *self, const char *project, const GArray *ids,
                             GError **error);
 
+/* Whether an operand is a number, and so stands for a running process. */
+gboolean cal_is_pid (const char *word);
+
 /* The socket to the window that started this command, or -1. */
 int cal_invocation_channel (const CalInvocation *self);
 

@@ -88,7 +88,7 @@ dispatch (const GPtrArray *commands, char **words, GError **error)
     g_propagate_error (error, g_steal_pointer (&fault));
     return CAL_EXIT_MEASUREMENT_ERROR;
   }
-  if (**words == '-' || is_program (*words))
+  if (**words == '-' || cal_is_pid (*words) || is_program (*words))
     return run (&invocation, words, error);
   cal_fail (error, CAL_ERROR_USAGE,
             _ ("“%s” is no command, measurement or program. See “caliper --help”."), *words);

@@ -53,8 +53,8 @@ announce_run (guint index, guint count, gpointer data)
   cal_say (_ ("Run %u of %u"), index + 1, count);
 }
 
-static gboolean
-is_number (const char *word)
+gboolean
+cal_is_pid (const char *word)
 {
   return *word && word[strspn (word, G_CSET_DIGITS)] == '\0';
 }
@@ -62,9 +62,9 @@ is_number (const char *word)
 static gboolean
 choose_target (const CalInvocation *invocation, CalSpec *spec, GError **error)
 {
-  spec->attaches = !invocation->after_dashes && is_number (spec->argv[0]);
+  spec->attaches = !invocation->after_dashes && cal_is_pid (spec->argv[0]);
   for (char **word = spec->argv; spec->attaches && *word; word++)
-    if (!is_number (*word))
+    if (!cal_is_pid (*word))
       return cal_fail (error, CAL_ERROR_USAGE,
                        _ ("“%s” is not a PID. Options go before the PIDs; to run a program named "
                           "“%s”, put -- before it."),

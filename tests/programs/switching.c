@@ -229,21 +229,17 @@ work_briefly (void *unused)
   return NULL;
 }
 
-/* It pauses for an order half way, and at the end. */
 static void
 run_short_threads (int count)
 {
   for (int done = 0; done < count; done += 4) {
     pthread_t threads[4];
 
-    if (done == count / 2)
-      await_order ();
     for (int i = 0; i < 4; i++)
       threads[i] = start (work_briefly, "brief");
     for (int i = 0; i < 4; i++)
       pthread_join (threads[i], NULL);
   }
-  await_order ();
 }
 
 int
@@ -263,7 +259,13 @@ main (int argc, char **argv)
     prctl (PR_SET_DUMPABLE, 0);
     TIMED (usleep (number * 1000));
   } else if (strcmp (mode, "short") == 0) {
+    run_short_threads (number / 10);
+    await_order ();
     run_short_threads (number);
+    await_order ();
+  } else if (strcmp (mode, "endless") == 0) {
+    dprintf (1, "ready\n");
+    run_short_threads (1 << 30);
   } else {
     for (int i = 0; i < number; i++)
       start (idle, "idle");

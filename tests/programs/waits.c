@@ -249,6 +249,7 @@ main (void)
   pthread_barrier_init (&start, NULL, N_WAITERS + 1);
   CHECK (pipe (bytes) == 0 && pipe (polled) == 0 && flock (file, LOCK_EX) == 0);
   CHECK (socketpair (AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+  dprintf (2, "pipe %d\nsocket %d\n", bytes[0], sockets[0]);
   connect_to_self ();
   for (size_t i = 0; i < N_WAITERS; i++)
     pthread_create (&threads[i], NULL, wait_for_one, (void *)i);

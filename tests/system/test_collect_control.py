@@ -43,7 +43,7 @@ class Channel:
                 yield caliper
 
     def send(self, kind):
-        self.ours.sendall(f"1 ({kind}, 0, 0, 0, 0, 0, b'')\n".encode())
+        self.ours.sendall(f"1 ({kind}, 0, 0, 0, 0, 0, 0, 0, b'')\n".encode())
 
     def receive(self, kind):
         """The numbers of the next such message: run, pid, elapsed, samples and lost."""
