@@ -1,6 +1,6 @@
 core_sources = []
 core_private_dependencies = []
-foreach part : ['model', 'symbols', 'unwind', 'collect', 'store', 'analyze', 'formats']
+foreach part : ['model', 'symbols', 'unwind', 'preload', 'collect', 'store', 'analyze', 'formats']
   subdir(part)
 endforeach
 

@@ -193,6 +193,13 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
                             count, 98 / sqrt (info->samples));
     describe_flaws (text, info, severity);
   }
+  for (guint i = 0; i < run->diagnostics->len; i++)
+    if (g_str_equal (CAL_AT (run->diagnostics, CalDiagnostic, i)->code, CAL_TIMERS_DIAGNOSTIC)) {
+      g_string_append_c (text, ' ');
+      g_string_append (text,
+                       _ ("Perf events are denied, so timers in the program took the samples."));
+      break;
+    }
   if (info->status != CAL_RUN_COMPLETE) {
     *severity = CAL_SEVERITY_WARNING;
     g_string_append_c (text, ' ');

@@ -5,6 +5,7 @@
 #include "collect/family.h"
 #include "collect/keeper.h"
 #include "collect/launch.h"
+#include "collect/timers/diagnostics.h"
 #include "model/error.h"
 #include "pmu-event.h"
 
@@ -153,6 +154,7 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
                    : cal_settings_text (spec->settings, CAL_OPTION_DURATION)
                        ? cal_settings_number (spec->settings, CAL_OPTION_DURATION)
                        : G_MAXINT64;
+  recording->inbox = self->launch.inbox;
   describe_run (self, placement);
   if (spec->attaches)
     cal_tally_attach (recording->tally, cal_attachment_has_children (&self->attachment));
@@ -172,6 +174,12 @@ open_sources (Collector *self, GError **error)
   self->sources = g_array_new (FALSE, FALSE, sizeof (Source));
   g_array_set_clear_func (self->sources, source_clear);
 
+  int denial = attaches (self) ? cal_perf_denial () : 0;
+  if (denial)
+    return cal_timers_refuse (
+        denial, _ ("Without perf events, a program that is already running cannot be measured."),
+        _ ("Or start the program with caliper, which then samples it with timers."), error);
+
   g_auto (GStrv) names = cal_spec_sources (self->recording.spec);
   for (char **name = names; *name; name++) {
     Source source = { 0 };
@@ -181,9 +189,16 @@ open_sources (Collector *self, GError **error)
         source.type = source_types[i];
     if (!source.type)
       return cal_fail (error, CAL_ERROR_USAGE, _ ("There is no data source “%s”"), *name);
+    if (self->recording.inbox && source.type == &cal_waits_source && !cal_has_schedules ())
+      continue;
+    if (self->recording.inbox && source.type == &cal_cpu_clock_source)
+      source.type = &cal_timers_source;
     if (!(source.state = source.type->open (&self->recording, error)))
       return FALSE;
-    g_array_append_val (self->sources, source);
+
+    /* The timers tell the other sources of processes and threads. */
+    g_array_insert_val (self->sources, source.type == &cal_timers_source ? 0 : self->sources->len,
+                        source);
   }
   return cal_recording_open_sideband (&self->recording, CAL_SIDEBAND_RING, TRUE)
          || cal_recording_refuse (errno, error);

@@ -315,18 +315,11 @@ cpu_clock_finish (gpointer state)
 
   run->info->lost = cal_pmu_event_lost (self->samples);
   facts->dropped += run->info->lost * facts->period;
-  facts->system = run->info->system;
-  facts->total = run->info->user + run->info->system;
 
-  /* The kernel's totals omit children that nobody waited for. The clock has them, but it also runs
-   * while a hypervisor has the CPU, and that time is known only to the nearest 10 ms. */
+  /* The clock also runs while a hypervisor has the CPU, and that time is known only to the nearest
+   * 10 ms. */
   gint64 count = cal_pmu_event_count (self->times);
-  gint64 clocked = count - self->stolen - 10 * CAL_MILLISECOND;
-  if (clocked > facts->total + facts->total / 20 + 50 * CAL_MILLISECOND) {
-    facts->system += clocked - facts->total;
-    run->info->user = run->info->system = CAL_ABSENT;
-  }
-  facts->total = MAX (facts->total, clocked);
+  cal_time_facts_add_totals (facts, run->info, count - self->stolen - 10 * CAL_MILLISECOND);
 
   report->unsampled = cal_unsampled_split (self->accounts, facts);
   report->clock_ran = count > 0;

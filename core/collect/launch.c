@@ -165,7 +165,8 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
   const char *new_directory = wanted ? self->directory : NULL;
   g_auto (GStrv) environment = make_environment (spec->settings, new_directory);
   if (!find_program (self, spec->argv[0], g_environ_getenv (environment, "PATH"), error)
-      || !check_script (self->path, &is_text, error))
+      || !check_script (self->path, &is_text, error)
+      || !cal_inbox_prepare (&self->inbox, spec, self->path, &environment, error))
     return FALSE;
 
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -219,6 +220,7 @@ cal_launch_clear (CalLaunch *self)
     if (self->pid > 0)
       TEMP_FAILURE_RETRY (waitpid (self->pid, NULL, 0));
   }
+  g_clear_pointer (&self->inbox, cal_inbox_free);
   g_clear_pointer (&self->path, g_free);
   g_clear_pointer (&self->directory, g_free);
 }

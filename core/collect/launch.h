@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/spec.h"
+#include "collect/timers/inbox.h"
 
 /* Starts a program in two steps, so that it runs only once it can be measured. */
 typedef struct {
@@ -8,6 +8,7 @@ typedef struct {
   char *path;      /* of the program, absolute */
   char *directory; /* that it starts in */
   int gate;        /* -1 once it is released */
+  CalInbox *inbox; /* NULL unless timers stand in for perf events */
 } CalLaunch;
 
 /* Finds the program, and forks a child that waits. The child has this process's signals, limits

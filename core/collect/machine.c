@@ -2,6 +2,7 @@
 
 #include "collect/cpu-clock.h"
 #include "collect/options.h"
+#include "collect/timers/inbox.h"
 #include "pmu-event.h"
 
 #include <glib/gi18n.h>
@@ -50,6 +51,27 @@ add_event (CalTable *table, const char *capability, guint32 type, guint64 config
     add_row (table, capability, PRESENT, benefit, NULL);
   }
   return failure == 0;
+}
+
+/* Tells whether perf events do it. */
+static gboolean
+add_sampling (CalTable *table)
+{
+  const char *capability = _ ("CPU sampling");
+  int denial = cal_perf_denial ();
+
+  if (!denial)
+    return add_event (table, capability, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, FALSE,
+                      _ ("Programs can be sampled with their stacks, threads and children."));
+
+  g_auto (CalPmuRefusal) refusal = cal_pmu_explain (denial, FALSE);
+  g_autofree char *detail = g_strdup_printf (
+      _ ("%s Timers are used instead, which take up to %d samples a second, and cannot attach or "
+         "sample static programs."),
+      refusal.cause, (int)(CAL_SECOND / cal_kernel_tick ()));
+
+  add_row (table, capability, LIMITED, detail, refusal.remedy);
+  return FALSE;
 }
 
 static void
@@ -134,9 +156,7 @@ cal_machine_capabilities (void)
   cal_table_add_column (table, (CalColumn){ "detail", _ ("Detail"), CAL_COLUMN_TEXT });
   cal_table_add_column (table, (CalColumn){ "remedy", _ ("Remedy"), CAL_COLUMN_TEXT });
 
-  gboolean samples
-      = add_event (table, _ ("CPU sampling"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, FALSE,
-                   _ ("Programs can be sampled with their stacks, threads and children."));
+  gboolean samples = add_sampling (table);
   if (add_event (table, _ ("Kernel stacks"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE,
                  _ ("Time in the kernel is sampled with its callers.")))
     add_kernel_names (table);

@@ -114,14 +114,22 @@ void
 cal_proc_mappings (int pid, CalMappingHandler handler, gpointer data)
 {
   g_autofree char *text = cal_proc_text ("/proc/%d/maps", pid);
-  g_auto (GStrv) lines = g_strsplit (text ? text : "", "\n", -1);
+
+  if (text)
+    cal_parse_mappings (text, handler, data);
+}
+
+void
+cal_parse_mappings (const char *text, CalMappingHandler handler, gpointer data)
+{
+  g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
 
   for (char **line = lines; *line; line++) {
     g_auto (GStrv) fields = g_strsplit (*line, " ", 6);
     CalPmuMapping mapping = { 0 };
     char *end;
 
-    if (g_strv_length (fields) < 6)
+    if (g_strv_length (fields) < 6 || !strchr (fields[0], '-') || !strchr (fields[3], ':'))
       continue;
     mapping.start = g_ascii_strtoull (fields[0], &end, 16);
     mapping.size = g_ascii_strtoull (end + 1, NULL, 16) - mapping.start;

@@ -37,6 +37,9 @@ char *cal_proc_link (int pid, const char *name);
 typedef void (*CalMappingHandler) (const CalPmuMapping *mapping, gpointer data);
 void cal_proc_mappings (int pid, CalMappingHandler handler, gpointer data);
 
+/* The same for lines of a maps file. */
+void cal_parse_mappings (const char *text, CalMappingHandler handler, gpointer data);
+
 /* The command line of PID, provided that it still runs EXECUTABLE; else NULL. */
 char *cal_proc_command (int pid, const char *executable);
 

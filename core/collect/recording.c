@@ -76,17 +76,21 @@ cal_recording_ring_share (gsize wanted, gsize all, guint part)
   return (gsize)1 << (g_bit_storage (size) - 1);
 }
 
-static void
-on_sideband_record (const CalPmuRecord *record, gpointer data)
+void
+cal_recording_announce (CalRecording *self, const CalPmuRecord *record)
 {
-  CalRecording *self = data;
-
   cal_tracker_apply (self->tracker, record);
   for (guint i = 0; i < self->listeners->len; i++) {
     const Listener *listener = CAL_AT (self->listeners, Listener, i);
 
     listener->handler (record, listener->data);
   }
+}
+
+static void
+on_sideband_record (const CalPmuRecord *record, gpointer data)
+{
+  cal_recording_announce (data, record);
 }
 
 gboolean
@@ -112,7 +116,7 @@ cal_recording_open_sideband (CalRecording *self, gsize ring_size, gboolean fit)
 
   if (!self->sideband)
     self->sideband = (fit ? cal_recording_fit_event : cal_recording_open_event) (self, &request);
-  return self->sideband != NULL;
+  return self->sideband || self->inbox;
 }
 
 void

@@ -4,24 +4,29 @@
 #include "collect/spec.h"
 #include "collect/stack-builder.h"
 #include "collect/tally.h"
+#include "collect/timers/inbox.h"
 #include "collect/tracker.h"
 #include "pmu-stream.h"
 
 typedef struct CalSwitchCounts CalSwitchCounts;
 
-/* For the source that follows threads off the CPU. Both calls come with the lock held. */
+/* For the source that follows threads off the CPU. The calls come with the lock held. */
 typedef struct {
   void (*on_cpu_sample) (int tid, gint64 time, CalId stack, gpointer data);
   void (*on_commit) (gpointer data); /* adds what it has held back; on any thread */
   gpointer data;
+
+  /* Where there are no switch records: a running thread's time on a CPU and in the queue. */
+  void (*on_counts) (int tid, gint64 time, gint64 cpu, gint64 delay, gpointer data);
 } CalWatcher;
 
 /* What the data sources of one collection share. */
 typedef struct {
   const CalSpec *spec;
-  int pid;       /* of the launched program, or the first of those attached to */
-  gint64 origin; /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
-  int epoll;     /* a descriptor added to this, with no data, wakes the collector */
+  int pid;         /* of the launched program, or the first of those attached to */
+  gint64 origin;   /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
+  int epoll;       /* a descriptor added to this, with no data, wakes the collector */
+  CalInbox *inbox; /* the launch's, if it has one; then there are no perf events */
 
   GMutex lock; /* guards all that follows, the run's names apart */
   CalRun *run;
@@ -65,6 +70,9 @@ gboolean cal_recording_open_sideband (CalRecording *self, gsize ring_size, gbool
 
 /* Has HANDLER get each sideband record, after the tracker. */
 void cal_recording_listen (CalRecording *self, CalPmuHandler handler, gpointer data);
+
+/* Gives the tracker and the listeners a sideband record that did not come from the kernel. */
+void cal_recording_announce (CalRecording *self, const CalPmuRecord *record);
 
 /* The metric of the CPU clock, which is added on the first call. */
 CalId cal_recording_cpu_metric (CalRecording *self);

@@ -34,3 +34,4 @@ extern const CalSourceType cal_system_usage_source;
 extern const CalSourceType cal_event_totals_source;
 extern const CalSourceType cal_traps_source;
 extern const CalSourceType cal_waits_source;
+extern const CalSourceType cal_timers_source;

@@ -171,7 +171,9 @@ cal_switch_counts_finish (CalSwitchCounts *self)
 
   if (!self->event)
     totals = (CalSwitchTotals){ { CAL_ABSENT, CAL_ABSENT, CAL_ABSENT, CAL_ABSENT, CAL_ABSENT },
-                                _ ("The kernel gave no switch records.") };
+                                self->recording->inbox
+                                    ? _ ("This needs perf events, which are denied.")
+                                    : _ ("The kernel gave no switch records.") };
   else if (cal_pmu_event_lost (self->event) > 0)
     totals.doubt = _ ("Too low, as switch records were lost.");
   totals.count_doubt = totals.doubt;

@@ -393,6 +393,17 @@ cal_tracker_has_ended (const CalTracker *self, int tid)
 }
 
 void
+cal_tracker_set_command (CalTracker *self, int pid, const char *command)
+{
+  Process *process = find (self->processes, pid);
+
+  if (process && process->command_attempts > 0) {
+    cal_set_text (&process_entry (self, process->id)->command, command);
+    process->command_attempts = 0;
+  }
+}
+
+void
 cal_split_status (int status, gint64 *exit_code, gint64 *exit_signal)
 {
   *exit_code = WIFEXITED (status) ? WEXITSTATUS (status) : CAL_ABSENT;

@@ -35,6 +35,9 @@ gboolean cal_tracker_has_process (const CalTracker *self, int pid);
 CalId cal_tracker_find_thread (const CalTracker *self, int tid);
 gboolean cal_tracker_has_ended (const CalTracker *self, int tid);
 
+/* For a process that told its own command line, which need not be read then. */
+void cal_tracker_set_command (CalTracker *self, int pid, const char *command);
+
 /* STATUS is as wait() gives it. */
 void cal_tracker_set_status (CalTracker *self, int pid, int status);
 

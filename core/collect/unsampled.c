@@ -35,6 +35,18 @@ unfinished_of (const CalAccount *account, const CalTimeFacts *facts)
   return MIN (gap_of (account), facts->period * facts->n_timers);
 }
 
+void
+cal_time_facts_add_totals (CalTimeFacts *facts, CalRunInfo *info, gint64 clocked)
+{
+  facts->system = info->system;
+  facts->total = info->user + info->system;
+  if (clocked > facts->total + facts->total / 20 + 50 * CAL_MILLISECOND) {
+    facts->system += clocked - facts->total;
+    info->user = info->system = CAL_ABSENT;
+  }
+  facts->total = MAX (facts->total, clocked);
+}
+
 CalUnsampled
 cal_unsampled_split (const GArray *accounts, const CalTimeFacts *facts)
 {

@@ -29,6 +29,10 @@ GArray *cal_accounts_new (void);
 /* It is good until the next call. */
 CalAccount *cal_accounts_find (GArray *accounts, CalTask task);
 
+/* Sets the facts' totals from the run's. Those omit children that nobody waited for, which CLOCKED,
+ * the sum of all threads' clocks, has; they are then made absent. */
+void cal_time_facts_add_totals (CalTimeFacts *facts, CalRunInfo *info, gint64 clocked);
+
 CalUnsampled cal_unsampled_split (const GArray *accounts, const CalTimeFacts *facts);
 
 /* Adds samples without a time, sharing each kind among the threads that it can have come from. */

@@ -316,6 +316,9 @@ typedef struct {
   char *remedy;  /* or NULL */
 } CalDiagnostic;
 
+/* The code of the diagnostic that labels a run which timers sampled, for want of perf events. */
+#define CAL_TIMERS_DIAGNOSTIC "timers-used"
+
 /* An array of CalDiagnostic that owns its texts. */
 GArray *cal_diagnostics_new (void);
 void cal_diagnostics_add (GArray *diagnostics, const char *code, CalSeverity severity,

@@ -248,7 +248,7 @@ def test_bad_project_never_starts_the_program(workspace):
 
 def test_denied_profiling_names_the_cause(workspace):
     deny = workspace.compile("deny-perf.c")
-    result = workspace.run(deny, "caliper", "fprof", "touch", "ran", status=125)
+    result = workspace.run(deny, "caliper", "traps", "touch", "ran", status=125)
     assert "seccomp" in result.stderr
     assert not (workspace.path / "ran").exists()
     assert not (workspace.path / "profile.caliper").exists()

@@ -237,6 +237,10 @@ probe_rounds (gpointer data)
     for (guint i = 0; i < round->probes->len; i++) {
       CalProbe *probe = round->probes->pdata[i];
 
+      if (probe->wants_call && probe->wants_guard) {
+        read_schedule (probe);
+        probe->answer.earlier_arrivals = probe->answer.schedule.arrivals;
+      }
       if (probe->wants_call)
         read_call (probe);
       if (probe->answer.state == CAL_PROBE_BLOCKED && probe->stack_limit > 0

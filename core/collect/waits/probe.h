@@ -26,6 +26,7 @@ typedef struct {
   int failure; /* the errno that kept the state or the stack from being read, or 0 */
   gint64 began, has_call, has_memory;
   gint64 asked_schedule, has_schedule;
+  gint64 earlier_arrivals; /* before the call was read, if a guard was wanted */
 
   int call; /* the system call's number, or CAL_NO_CALL */
   guint64 arguments[6], sp, pc;
@@ -42,7 +43,7 @@ typedef struct {
 
 typedef struct {
   int pid, tid;
-  gboolean wants_call, wants_schedule;
+  gboolean wants_call, wants_schedule, wants_guard;
   gsize stack_limit; /* 0 for neither stack nor path */
   guint64 stack_top; /* where an earlier stack ended, or 0 */
   CalProbeAnswer answer;

@@ -29,6 +29,7 @@ cal_wait_thread_free (CalWaitThread *self)
   cal_ledger_free (self->ledger);
   cal_probe_clear (&self->probe);
   g_array_unref (self->unsettled);
+  g_free (self->polling);
   g_free (self);
 }
 

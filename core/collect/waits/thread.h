@@ -18,10 +18,13 @@ typedef struct {
 
 #define CAL_N_RECENT_SAMPLES 16
 
+typedef struct CalPolling CalPolling;
+
 typedef struct {
   CalTask task; /* with a reference to the space */
   CalLedger *ledger;
   CalProbe probe;
+  CalPolling *polling; /* or NULL; see polling.h */
 
   gboolean is_off_cpu, is_assumed_off_cpu, has_ended;
   CalAbsence current;

@@ -1,6 +1,7 @@
 #include "collect/source.h"
 #include "collect/switch-counts.h"
 #include "collect/waits/diagnostics.h"
+#include "collect/waits/polling.h"
 #include "model/error.h"
 #include "pmu-event.h"
 
@@ -33,7 +34,7 @@
 
 typedef struct {
   CalRecording *recording;
-  CalPmuEvent *switches;
+  CalPmuEvent *switches; /* NULL where perf events are denied; see polling.h */
   CalBooks books;
   CalSightings sightings;
   GHashTable *threads; /* tid to CalWaitThread, for those that live */
@@ -166,6 +167,24 @@ on_cpu_sample (int tid, gint64 time, CalId stack, gpointer data)
 }
 
 static void
+on_counts (int tid, gint64 time, gint64 cpu, gint64 delay, gpointer data)
+{
+  Waits *self = data;
+  CalWaitThread *thread = find_thread (self, tid);
+
+  if (thread) {
+    cal_polling_add_counts (&self->books, thread, time, cpu, delay);
+    list_thread (self, thread);
+  }
+}
+
+static guint64
+count_overflows (const Waits *self)
+{
+  return self->switches ? cal_pmu_event_overflows (self->switches) : 0;
+}
+
+static void
 waits_adopt (gpointer state, int pid, int tid)
 {
   Waits *self = state;
@@ -191,18 +210,21 @@ static void
 take_answers (Waits *self)
 {
   GPtrArray *probes = self->round.probes;
-  guint64 overflows = cal_pmu_event_overflows (self->switches);
+  guint64 overflows = count_overflows (self);
 
 #define THREAD_OF(i) ((CalWaitThread *)((char *)probes->pdata[i] - offsetof (CalWaitThread, probe)))
   for (guint i = 0; i < probes->len; i++)
-    cal_sightings_add_cause (&self->sightings, THREAD_OF (i), overflows == self->overflows);
+    if (self->switches)
+      cal_sightings_add_cause (&self->sightings, THREAD_OF (i), overflows == self->overflows);
+    else
+      cal_polling_take (&self->sightings, &self->books, THREAD_OF (i));
   for (guint i = 0; i < probes->len; i++)
     cal_sightings_add_holder (&self->sightings, THREAD_OF (i));
   for (guint i = 0; i < probes->len; i++) {
     CalWaitThread *thread = THREAD_OF (i);
     const CalProbeAnswer *answer = &thread->probe.answer;
 
-    if (answer->schedule.arrivals > 0)
+    if (answer->schedule.arrivals > 0 && self->switches)
       cal_wait_thread_settle (thread, &answer->schedule, run_time (self, answer->asked_schedule),
                               run_time (self, answer->has_schedule), overflows > 0);
     else if (thread->probe.wants_schedule)
@@ -217,7 +239,7 @@ take_answers (Waits *self)
 static void
 notice_losses (Waits *self)
 {
-  guint64 overflows = cal_pmu_event_overflows (self->switches);
+  guint64 overflows = count_overflows (self);
   GHashTableIter iterator;
   gpointer thread;
 
@@ -240,6 +262,10 @@ pose_question (const Waits *self, CalWaitThread *thread, gint64 now)
   gboolean is_seen = is_waiting && thread->current.cause.stack != CAL_NONE;
   gboolean is_lively = !is_waiting && now - thread->last_wait < LINGER;
 
+  if (thread->polling) {
+    cal_polling_ask (thread, now, self->stack_limit);
+    return TRUE;
+  }
   probe->wants_call = is_waiting ? now >= thread->next_look : is_lively;
   probe->stack_limit = is_seen ? 0 : self->stack_limit;
   probe->wants_schedule = thread->wants_counts || thread->unsettled->len > 0
@@ -395,8 +421,8 @@ waits_finish (gpointer state)
   Waits *self = state;
 
   cal_waits_add_figures (&self->books);
-  cal_waits_diagnose (&self->books, &self->sightings, cal_pmu_event_lost (self->switches),
-                      self->interval);
+  cal_waits_diagnose (&self->books, &self->sightings,
+                      self->switches ? cal_pmu_event_lost (self->switches) : 0, self->interval);
 }
 
 static void
@@ -457,7 +483,7 @@ open_switches (Waits *self, GError **error)
   };
 
   self->switches = cal_recording_fit_event (self->recording, &request);
-  return self->switches || cal_recording_refuse (errno, error);
+  return self->switches || self->recording->inbox || cal_recording_refuse (errno, error);
 }
 
 static gboolean
@@ -504,7 +530,7 @@ waits_open (CalRecording *recording, GError **error)
   }
   cal_switch_counts_share (recording->switches, self->switches);
   cal_recording_listen (recording, on_sideband_record, self);
-  recording->watcher = (CalWatcher){ on_cpu_sample, on_commit, self };
+  recording->watcher = (CalWatcher){ on_cpu_sample, on_commit, self, on_counts };
   return self;
 }
 
