@@ -91,5 +91,9 @@
       <default>''</default>
       <summary>Opens file %f at line %l; empty for the desktop’s text editor</summary>
     </key>
+    <key name="symbol-server" type="s">
+      <default>""</default>
+      <summary>The debuginfod servers that Fetch Symbols last asked</summary>
+    </key>
   </schema>
 </schemalist>

@@ -1,6 +1,6 @@
 resources_dir = meson.project_source_root() / 'resources'
 
-gui_dependencies = [core, dependency('gtk+-3.0', version: '>= 3.24'), dependency('vte-2.91')]
+gui_dependencies = [core, dependency('gtk+-3.0', version: '>= 3.24'), dependency('vte-2.91'), dependency('gio-unix-2.0')]
 gui_sources = files(
   'application.c',
   'collect/collect-view.c',
@@ -17,6 +17,8 @@ gui_sources = files(
   'console/console-view.c',
   'console/terminal.c',
   'diagnostics/diagnostics-view.c',
+  'diagnostics/fetch-dialog.c',
+  'diagnostics/permit.c',
   'dock/dock-actions.c',
   'dock/dock-layout.c',
   'dock/dock-page.c',

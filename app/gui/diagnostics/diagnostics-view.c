@@ -2,14 +2,16 @@
 
 #include "analyze/facts.h"
 #include "collect/machine.h"
+#include "diagnostics/permit.h"
 #include "projects/run-title.h"
+#include "symbols/rename.h"
 #include "widgets/helpers.h"
 
 #include <glib/gi18n.h>
 
 struct _CalDiagnosticsView {
   GtkScrolledWindow parent_instance;
-  GtkWidget *run_heading, *run_notes, *machine_notes;
+  GtkWidget *run_heading, *fetch_button, *run_notes, *machine_notes;
   CalRun *run;
   gboolean run_is_shown;
   GCancellable *cancel; /* NULL until the machine is probed */
@@ -41,8 +43,8 @@ add_text (GtkWidget *box, const char *text, const char *style)
   gtk_container_add (GTK_CONTAINER (box), label);
 }
 
-/* DETAIL and REMEDY may be NULL. */
-static void
+/* DETAIL and REMEDY may be NULL. Returns the row. */
+static GtkWidget *
 add_note (GtkWidget *list, const Mark *mark, const char *message, const char *detail,
           const char *remedy)
 {
@@ -61,6 +63,7 @@ add_note (GtkWidget *list, const Mark *mark, const char *message, const char *de
   gtk_box_pack_start (GTK_BOX (row), texts, TRUE, TRUE, 0);
   gtk_container_add (GTK_CONTAINER (list), row);
   gtk_widget_show_all (row);
+  return row;
 }
 
 static CalCell *
@@ -80,8 +83,10 @@ show_run (CalDiagnosticsView *self)
 {
   g_autofree char *title = self->run ? cal_run_title (self->run->info) : NULL;
   g_autofree char *trust = NULL;
+  g_autoptr (GArray) bare = self->run ? cal_run_bare_modules (self->run) : NULL;
   CalSeverity severity;
 
+  gtk_widget_set_visible (self->fetch_button, bare && bare->len > 0);
   self->run_is_shown = TRUE;
   gtk_container_foreach (GTK_CONTAINER (self->run_notes), remove_note, NULL);
   gtk_label_set_text (GTK_LABEL (self->run_heading), title ? title : _ ("No Run Is Open"));
@@ -123,19 +128,40 @@ probe_machine (GTask *task, gpointer view, gpointer unused, GCancellable *cancel
   g_task_return_pointer (task, cal_machine_capabilities (), (GDestroyNotify)cal_table_unref);
 }
 
+static void probe (gpointer view);
+
 static void
 machine_probed (GObject *view, GAsyncResult *result, gpointer unused)
 {
   g_autoptr (CalTable) table = g_task_propagate_pointer (G_TASK (result), NULL);
 
-  for (guint row = 0; table && row < table->n_rows; row++) {
+  if (!table)
+    return;
+
+  GtkWidget *notes = CAL_DIAGNOSTICS_VIEW (view)->machine_notes;
+  gtk_container_foreach (GTK_CONTAINER (notes), remove_note, NULL);
+  for (guint row = 0; row < table->n_rows; row++) {
     g_autofree char *message = g_strdup_printf (_ ("%s: %s"), cell (table, row, "capability")->text,
                                                 cell (table, row, "state")->text);
+    const char *remedy = cell (table, row, "remedy")->text;
+    GtkWidget *note = add_note (notes, cell (table, row, "available")->number ? &fine : &absent,
+                                message, cell (table, row, "detail")->text, remedy);
+    GtkWidget *button = cal_permit_button_new (remedy, probe, view);
 
-    add_note (CAL_DIAGNOSTICS_VIEW (view)->machine_notes,
-              cell (table, row, "available")->number ? &fine : &absent, message,
-              cell (table, row, "detail")->text, cell (table, row, "remedy")->text);
+    if (button) {
+      gtk_container_add (GTK_CONTAINER (note), button);
+      gtk_widget_show (button);
+    }
   }
+}
+
+static void
+probe (gpointer view)
+{
+  g_autoptr (GTask) task
+      = g_task_new (view, CAL_DIAGNOSTICS_VIEW (view)->cancel, machine_probed, NULL);
+
+  g_task_run_in_thread (task, probe_machine);
 }
 
 static void
@@ -144,11 +170,8 @@ cal_diagnostics_view_map (GtkWidget *widget)
   CalDiagnosticsView *self = CAL_DIAGNOSTICS_VIEW (widget);
 
   if (!self->cancel) {
-    g_autoptr (GTask) task = NULL;
-
     self->cancel = g_cancellable_new ();
-    task = g_task_new (self, self->cancel, machine_probed, NULL);
-    g_task_run_in_thread (task, probe_machine);
+    probe (self);
   }
   if (!self->run_is_shown)
     show_run (self);
@@ -188,6 +211,7 @@ cal_diagnostics_view_class_init (CalDiagnosticsViewClass *klass)
   gtk_widget_class_set_template_from_resource (widget,
                                                "/org/opencaliper/Caliper/ui/diagnostics-view.ui");
   gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, run_heading);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, fetch_button);
   gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, run_notes);
   gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, machine_notes);
 }
