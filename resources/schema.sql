@@ -7,7 +7,8 @@ CREATE TABLE runs (
   exit_code INTEGER, exit_signal INTEGER, samples INTEGER, lost INTEGER, truncated INTEGER,
   command TEXT, directory TEXT, specification TEXT,
   host TEXT, kernel TEXT, architecture TEXT, processor TEXT, cpus INTEGER, other_work INTEGER,
-  git_commit TEXT, pair TEXT, merged INTEGER, note TEXT, folder TEXT, baseline INTEGER, version TEXT
+  git_commit TEXT, pair TEXT, merged INTEGER, note TEXT, folder TEXT, baseline INTEGER, version TEXT,
+  rank INTEGER
 );
 
 CREATE TABLE folders (name TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -24,7 +25,7 @@ CREATE TABLE metrics (
 CREATE TABLE processes (
   run INTEGER, id INTEGER, pid INTEGER, ppid INTEGER, parent INTEGER, origin TEXT,
   name TEXT, executable TEXT, command TEXT,
-  start INTEGER, "end" INTEGER, exit_code INTEGER, exit_signal INTEGER,
+  start INTEGER, "end" INTEGER, exit_code INTEGER, exit_signal INTEGER, rank INTEGER, host TEXT,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 

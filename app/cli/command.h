@@ -10,6 +10,8 @@
 #define CAL_EXIT_ERROR 2
 #define CAL_EXIT_MEASUREMENT_ERROR 125 /* every other status is the program's */
 
+#define CAL_EXIT_LINK_ERROR 255 /* as that of ssh */
+
 typedef struct CalCommand CalCommand;
 
 /* A command line, parsed. */
@@ -84,6 +86,17 @@ void cal_series_finished (const CalRunSeries *series);
 
 /* Call it last: it waits for a program that was left running in the window's Console. */
 void cal_series_leave (const CalRunSeries *series);
+
+/* The other machine that the command is for, or NULL. */
+const char *cal_invocation_host (const CalInvocation *self);
+
+/* These work through a link, and return an exit status. */
+int cal_measure_remotely (CalInvocation *invocation, const CalSpec *spec, GError **error);
+int cal_fetch_runs (CalInvocation *invocation, GError **error);
+
+/* The two sessions at a link's far end. */
+int cal_serve_link (void);
+int cal_run_for_link (const char *folder);
 
 /* A line on standard error, after the program's name. */
 void cal_say (const char *format, ...) G_GNUC_PRINTF (1, 2);

@@ -1,6 +1,7 @@
 #include "analyze/facts.h"
 #include "analyze/group.h"
 #include "analyze/sql.h"
+#include "collect/link.h"
 #include "collect/machine.h"
 #include "command.h"
 
@@ -120,9 +121,19 @@ const CalCommand cal_list_command = {
 static int
 info (CalInvocation *invocation, GError **error)
 {
-  return show (invocation, cal_machine_capabilities (), error);
+  if (!cal_invocation_host (invocation))
+    return show (invocation, cal_machine_capabilities (), error);
+
+  g_autoptr (CalLink) link = cal_link_open (invocation->settings, error);
+  return link ? show (invocation, cal_link_capabilities (link, error), error) : CAL_EXIT_ERROR;
 }
 
 const CalCommand cal_info_command = {
-  "info", "", N_ ("Show what this machine can and cannot measure"), CAL_GROUP_OUTPUT, 0, 0, info,
+  "info",
+  "",
+  N_ ("Show what this machine can and cannot measure"),
+  CAL_GROUP_HOST | CAL_GROUP_OUTPUT,
+  0,
+  0,
+  info,
 };

@@ -1,3 +1,6 @@
+#include "collect/job.h"
+#include "collect/link.h"
+#include "collect/option-values.h"
 #include "command.h"
 #include "model/error.h"
 
@@ -35,6 +38,23 @@ find_command (const GPtrArray *commands, char **words)
   return NULL;
 }
 
+/* Gives each process of a parallel job files of its own, and keeps their reports off the terminal.
+ */
+static gboolean
+place_in_job (CalInvocation *invocation, GError **error)
+{
+  CalSettings *settings = invocation->settings;
+  const char *output = cal_settings_text (settings, CAL_OPTION_OUTPUT_FILE);
+  g_autofree char *project = cal_invocation_project (invocation);
+  g_autofree char *own_project = cal_job_own_path (project);
+  g_autofree char *own_output = output ? cal_job_own_path (output) : NULL;
+
+  return cal_settings_set (settings, CAL_OPTION_DATABASE, own_project, error)
+         && (output ? cal_settings_set (settings, CAL_OPTION_OUTPUT_FILE, own_output, error)
+                    : cal_job_rank () == CAL_ABSENT
+                          || cal_settings_set (settings, CAL_OPTION_NO_REPORT, "true", error));
+}
+
 static int
 run (CalInvocation *invocation, char **words, GError **error)
 {
@@ -56,7 +76,13 @@ run (CalInvocation *invocation, char **words, GError **error)
               cal_invocation_name (invocation), command->operands);
     return failure;
   }
-  return cal_check_output (invocation, error) ? command->run (invocation, error) : failure;
+  if ((invocation->measurement && cal_invocation_channel (invocation) < 0
+       && !place_in_job (invocation, error))
+      || (!cal_invocation_host (invocation)
+          && !cal_settings_check_places (invocation->settings, error))
+      || !cal_check_output (invocation, error))
+    return failure;
+  return command->run (invocation, error);
 }
 
 static gboolean
@@ -111,6 +137,8 @@ main (int argc, char **argv)
     cal_print_help (commands);
     return argc < 2 ? CAL_EXIT_ERROR : 0;
   }
+  if (g_str_equal (argv[1], CAL_LINK_COMMAND))
+    return argc == 2 ? cal_serve_link () : cal_run_for_link (argv[2]);
   if (g_str_equal (argv[1], "--version") || g_str_equal (argv[1], "-v")) {
     printf ("OpenCaliper %s\n", CAL_VERSION);
     return 0;

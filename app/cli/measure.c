@@ -127,6 +127,8 @@ measure (CalInvocation *invocation, GError **error)
 
   if (!choose_target (invocation, &spec, error))
     return fail (&series, *error);
+  if (cal_invocation_host (invocation))
+    return cal_measure_remotely (invocation, &spec, error);
   if (cal_spec_is_snapshot (&spec) && series.channel < 0)
     return print_stacks (invocation, &spec, error);
   if (!cal_collect_repeats (&series, &spec, error))
@@ -147,9 +149,9 @@ const CalCommand cal_measure_command = {
   NULL,
   "[--] PROGRAM [ARGUMENT…] | PID…",
   NULL,
-  CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH | CAL_GROUP_RESULT
-      | CAL_GROUP_REPEAT | CAL_GROUP_SESSION | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT
-      | CAL_GROUP_FILTER,
+  CAL_GROUP_HOST | CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH
+      | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_SESSION | CAL_GROUP_OUTPUT
+      | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
   1,
   G_MAXINT,
   measure,

@@ -160,6 +160,8 @@ const CalCommand cal_runs_commands[] = {
     run_delete_runs },
   { "runs share", "-o FILE RUN…", N_ ("Write runs to a new file, to give to somebody"),
     CAL_GROUP_PROJECT | CAL_GROUP_SHARE, 1, G_MAXINT, share },
+  { "runs fetch", "--host HOST", N_ ("Bring runs that a lost connection left on another machine"),
+    CAL_GROUP_PROJECT | CAL_GROUP_HOST, 0, 0, cal_fetch_runs },
   { "runs trend", "[FUNCTION]", N_ ("Show wall time, a metric or a function over a project’s runs"),
     CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_OUTPUT, 0, 1, trend },
   { NULL },

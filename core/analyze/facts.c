@@ -103,6 +103,8 @@ cal_run_facts (CalRun *run)
   add_fact (table, "user", _ ("User time"), format_time (info->user));
   add_fact (table, "system", _ ("System time"), format_time (info->system));
   add_fact (table, "host", _ ("Host"), g_strdup (info->host));
+  add_fact (table, "rank", _ ("Rank"),
+            info->rank == CAL_ABSENT ? NULL : g_strdup_printf ("%ld", (long)info->rank));
   add_fact (table, "processor", _ ("Processor"), describe_processor (info));
   add_fact (table, "kernel", _ ("Kernel"),
             info->kernel ? g_strjoin (", ", info->kernel, info->architecture, NULL) : NULL);

@@ -47,6 +47,9 @@ spell_subject (const CalRun *run, CalTermKind kind, CalId id)
 
     spellings[0] = number == CAL_ABSENT ? g_strdup (name) : g_strdup_printf ("%ld", number);
     spellings[1] = g_strdup (name);
+    if (is_process && CAL_AT (run->processes, CalProcess, id)->rank != CAL_ABSENT)
+      spellings[2]
+          = g_strdup_printf ("rank-%ld", (long)CAL_AT (run->processes, CalProcess, id)->rank);
   } else if (kind == CAL_TERM_OBJECT) {
     const CalObject *object = CAL_AT (run->objects, CalObject, id);
 

@@ -122,6 +122,8 @@ cal_term_describe (const CalTerm *term, const CalRun *run)
   case CAL_TERM_PROCESS: {
     const CalProcess *process = CAL_AT (run->processes, CalProcess, term->id);
 
+    if (process->rank != CAL_ABSENT)
+      return g_strdup_printf (_ ("Process %s of rank %ld"), process->name, (long)process->rank);
     return process->pid == CAL_ABSENT
                ? g_strdup_printf (_ ("Process %s"), process->name)
                : g_strdup_printf (_ ("Process %s (%ld)"), process->name, (long)process->pid);

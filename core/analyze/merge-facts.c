@@ -66,7 +66,10 @@ cal_merger_add_facts (CalMerger *self, const CalRun *run)
     all->status = CAL_RUN_INTERRUPTED;
 
   add_figure (&all->merged, info->merged == CAL_ABSENT ? 1 : info->merged, is_first);
-  add_figure (&all->wall, info->wall, is_first);
+  if (self->kind == CAL_MERGE_SUM && cal_merger_overlaps (self, run))
+    all->wall = MAX (all->wall, info->wall);
+  else
+    add_figure (&all->wall, info->wall, is_first);
   add_figure (&all->user, info->user, is_first);
   add_figure (&all->system, info->system, is_first);
   add_figure (&all->other_work, info->other_work, is_first);
@@ -82,7 +85,8 @@ cal_merger_add_facts (CalMerger *self, const CalRun *run)
   keep_common_text (&all->git_commit, info->git_commit, is_first);
   keep_common_text (&all->kernel, info->kernel, is_first);
   keep_common_text (&all->architecture, info->architecture, is_first);
-  self->mixes_machines |= !keep_common_text (&all->host, info->host, is_first);
+  self->mixes_machines
+      |= !keep_common_text (&all->host, info->host, is_first) && info->rank == CAL_ABSENT;
   self->mixes_machines |= !keep_common_text (&all->processor, info->processor, is_first);
   add_diagnostics (self, run);
 }

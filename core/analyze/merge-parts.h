@@ -14,6 +14,13 @@ struct CalMerger {
   char *mixed_module; /* the name of one that came in two builds, or NULL */
 };
 
+/* Whether RUN shares the timeline with the earlier ones, or follows them on it. */
+static inline gboolean
+cal_merger_overlaps (const CalMerger *self, const CalRun *run)
+{
+  return self->kind != CAL_MERGE_SUM || run->info->rank != CAL_ABSENT;
+}
+
 /* The id of the thing that the formatted text stands for, which is FRESH if it is new. */
 CalId cal_merger_intern (CalMerger *self, CalId fresh, const char *format, ...)
     G_GNUC_PRINTF (3, 4);

@@ -112,7 +112,7 @@ add_process (CalMerger *self, CalProcess process, CalId parent, gint64 offset)
   const char *name = self->pooling == CAL_POOL_MODULE ? "[all processes]" : process.name;
   CalId id = self->pooling == CAL_POOL_NONE
                  ? all->len
-                 : cal_merger_intern (self, all->len, "process %s", name);
+                 : cal_merger_intern (self, all->len, "process %ld %s", (long)process.rank, name);
 
   process.start = shifted (process.start, offset);
   process.end = shifted (process.end, offset);
@@ -121,6 +121,7 @@ add_process (CalMerger *self, CalProcess process, CalId parent, gint64 offset)
     process.name = g_strdup (name);
     process.executable = g_strdup (process.executable);
     process.command = g_strdup (process.command);
+    process.host = g_strdup (process.host);
     g_array_append_val (all, process);
     return id;
   }
@@ -145,11 +146,14 @@ add_threads (CalMerger *self, const CalRun *run, gint64 offset)
   CalId *ids = g_new (CalId, run->threads->len);
 
   for (CalId id = 0; id < run->processes->len; id++) {
-    const CalProcess *process = CAL_AT (run->processes, CalProcess, id);
+    CalProcess process = *CAL_AT (run->processes, CalProcess, id);
 
-    processes[id]
-        = add_process (self, *process,
-                       process->parent == CAL_NONE ? CAL_NONE : processes[process->parent], offset);
+    if (run->info->rank != CAL_ABSENT) {
+      process.rank = run->info->rank;
+      process.host = run->info->host;
+    }
+    processes[id] = add_process (
+        self, process, process.parent == CAL_NONE ? CAL_NONE : processes[process.parent], offset);
   }
   for (CalId id = 0; id < run->threads->len; id++) {
     CalThread thread = *CAL_AT (run->threads, CalThread, id);
@@ -192,7 +196,7 @@ cal_merger_add (CalMerger *self, const CalRun *run, GError **error)
                        metric->name);
   }
 
-  gint64 offset = self->kind == CAL_MERGE_SUM ? MAX (self->run->info->wall, 0) : 0;
+  gint64 offset = cal_merger_overlaps (self, run) ? 0 : MAX (self->run->info->wall, 0);
   g_autofree CalId *metrics = add_metrics (self, run);
   g_autofree CalId *threads = add_threads (self, run, offset);
   g_autofree CalId *frames = cal_merger_add_frames (self, run);

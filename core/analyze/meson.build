@@ -27,6 +27,7 @@ core_sources += files(
   'merge-usage.c',
   'merge.c',
   'ownership.c',
+  'ranks.c',
   'reshape.c',
   'runs-table.c',
   'source-text.c',

@@ -33,6 +33,7 @@ static const struct {
   FOR_ALL (command, N_ ("Command"), TEXT),
   FOR_SCRIPTS (directory, TEXT),
   FOR_SCRIPTS (host, TEXT),
+  FOR_SCRIPTS (rank, INTEGER),
   FOR_SCRIPTS (kernel, TEXT),
   FOR_SCRIPTS (architecture, TEXT),
   FOR_SCRIPTS (processor, TEXT),

@@ -5,6 +5,7 @@
 #include "analyze/costs.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
+#include "analyze/ranks.h"
 #include "analyze/sql-table.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -53,6 +54,8 @@ static const struct {
   { "data_latency", CAL_LEVEL_OBJECT, .make_at_level = cal_view_latency },
   { "memory_levels", .make = cal_view_memory_levels },
   { "branches", .make = cal_view_branches },
+  { "ranks", .make = cal_view_ranks },
+  { "rank_spread", .make = cal_view_rank_spread },
   { "figures", .make_of_run = figures },
   { "gauges", .make_of_run = cal_run_gauges },
   { "readings", .make_of_run = cal_run_readings },

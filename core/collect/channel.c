@@ -17,16 +17,23 @@ cal_message_clear (CalMessage *self)
   g_clear_pointer (&self->text, g_free);
 }
 
-gboolean
-cal_message_send (int socket, const CalMessage *message)
+char *
+cal_message_format (const CalMessage *message)
 {
   g_autoptr (GVariant) fields = g_variant_ref_sink (g_variant_new (
       FIELDS, message->type, message->run_id, message->pid, message->elapsed, message->samples,
       message->lost, message->done, message->size, message->text ? message->text : ""));
-  g_autoptr (GString) line = g_variant_print_string (fields, g_string_new (PREFIX), FALSE);
+  GString *line = g_variant_print_string (fields, g_string_new (PREFIX), FALSE);
 
-  g_string_append_c (line, '\n');
-  return send (socket, line->str, line->len, MSG_DONTWAIT | MSG_NOSIGNAL) == (gssize)line->len;
+  return g_string_free (g_string_append_c (line, '\n'), FALSE);
+}
+
+gboolean
+cal_message_send (int socket, const CalMessage *message)
+{
+  g_autofree char *line = cal_message_format (message);
+
+  return send (socket, line, strlen (line), MSG_DONTWAIT | MSG_NOSIGNAL) == (gssize)strlen (line);
 }
 
 gboolean

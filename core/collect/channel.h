@@ -15,6 +15,16 @@ typedef enum {
   CAL_MESSAGE_KILL,      /* end the program and what it started, and finish the run */
   CAL_MESSAGE_DOWNLOAD,  /* from fetch-symbols: done bytes of size, or of 0, for the module in text
                           */
+
+  /* These go only over a link; see link.h. */
+  CAL_MESSAGE_RUN = 100, /* text: the arguments for caliper, as a GVariant; answered by READY */
+  CAL_MESSAGE_READY,     /* text: what to pass to a second session, which then runs them */
+  CAL_MESSAGE_CLOSED,    /* that session's collector has hung up */
+  CAL_MESSAGE_FETCH,     /* text: a project, or nothing for all; answered by FILEs and an END */
+  CAL_MESSAGE_FILE,      /* text: its path; size bytes follow */
+  CAL_MESSAGE_STORED,    /* the files that were sent may go; answered by END */
+  CAL_MESSAGE_DESCRIBE,  /* answered by END with the machine's capabilities as text */
+  CAL_MESSAGE_END,
 } CalMessageType;
 
 /* Fields that a message does not use are 0. */
@@ -28,6 +38,9 @@ typedef struct {
 
 void cal_message_clear (CalMessage *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CalMessage, cal_message_clear)
+
+/* With its newline. */
+char *cal_message_format (const CalMessage *message);
 
 /* Never blocks and raises no signal. FALSE if the message could not be sent. */
 gboolean cal_message_send (int socket, const CalMessage *message);

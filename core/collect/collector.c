@@ -3,6 +3,7 @@
 #include "collect/attach.h"
 #include "collect/channel.h"
 #include "collect/family.h"
+#include "collect/job.h"
 #include "collect/keeper.h"
 #include "collect/launch.h"
 #include "collect/timers/diagnostics.h"
@@ -122,6 +123,7 @@ describe_run (const Collector *self, const CalPlacement *placement)
   cal_set_text (&info->pair, placement->pair);
   cal_set_text (&info->git_commit, placement->git_commit);
   info->group_id = placement->group_id;
+  info->rank = cal_job_rank ();
   info->cpus = sysconf (_SC_NPROCESSORS_ONLN);
   info->started = g_get_real_time () * CAL_MICROSECOND;
   info->status = CAL_RUN_RUNNING;

@@ -110,7 +110,8 @@ add_buffers (CalTable *table)
 
   add_row (table, _ ("Sample buffers"), enough ? PRESENT : LIMITED, detail,
            enough ? NULL
-                  : _ ("If samples are lost, raise “ulimit -l” or kernel.perf_event_mlock_kb."));
+                  : _ ("If samples are lost, raise “ulimit -l”, or run “sudo sysctl "
+                       "kernel.perf_event_mlock_kb=8192”."));
 }
 
 static void
@@ -144,8 +145,8 @@ add_memory_access (CalTable *table)
              _ ("Set kernel.yama.ptrace_scope to 1 or 0; from 3, that takes a restart."));
 }
 
-CalTable *
-cal_machine_capabilities (void)
+static CalTable *
+new_table (void)
 {
   CalTable *table = cal_table_new (NULL, "capabilities", _ ("This machine"));
 
@@ -155,6 +156,13 @@ cal_machine_capabilities (void)
   cal_table_add_column (table, (CalColumn){ "state", _ ("State"), CAL_COLUMN_TEXT });
   cal_table_add_column (table, (CalColumn){ "detail", _ ("Detail"), CAL_COLUMN_TEXT });
   cal_table_add_column (table, (CalColumn){ "remedy", _ ("Remedy"), CAL_COLUMN_TEXT });
+  return table;
+}
+
+CalTable *
+cal_machine_capabilities (void)
+{
+  CalTable *table = new_table ();
 
   gboolean samples = add_sampling (table);
   if (add_event (table, _ ("Kernel stacks"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE,
@@ -167,5 +175,46 @@ cal_machine_capabilities (void)
     add_rate (table);
   }
   add_memory_access (table);
+  return table;
+}
+
+#define ROW_FORMAT "(msxmsmsms)"
+
+char *
+cal_capabilities_print (const CalTable *table)
+{
+  GVariantBuilder rows = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a" ROW_FORMAT));
+
+  for (guint row = 0; row < table->n_rows; row++)
+    g_variant_builder_add (
+        &rows, ROW_FORMAT, cal_table_cell (table, row, CAPABILITY)->text,
+        cal_table_cell (table, row, AVAILABLE)->number, cal_table_cell (table, row, STATE)->text,
+        cal_table_cell (table, row, DETAIL)->text, cal_table_cell (table, row, REMEDY)->text);
+
+  g_autoptr (GVariant) all = g_variant_ref_sink (g_variant_builder_end (&rows));
+  return g_variant_print (all, FALSE);
+}
+
+CalTable *
+cal_capabilities_parse (const char *host, const char *text, GError **error)
+{
+  g_autoptr (GVariant) all
+      = g_variant_parse (G_VARIANT_TYPE ("a" ROW_FORMAT), text, NULL, NULL, error);
+  CalCell cells[REMEDY + 1];
+  GVariantIter rows;
+
+  if (!all)
+    return NULL;
+
+  CalTable *table = new_table ();
+  table->title = cal_table_keep (table, host);
+  g_variant_iter_init (&rows, all);
+  while (g_variant_iter_next (&rows, ROW_FORMAT, &cells[CAPABILITY].text, &cells[AVAILABLE].number,
+                              &cells[STATE].text, &cells[DETAIL].text, &cells[REMEDY].text)) {
+    for (guint i = 0; i <= REMEDY; i++)
+      if (i != AVAILABLE)
+        cells[i].text = cal_table_take (table, (char *)cells[i].text);
+    cal_table_add_cells (table, cells);
+  }
   return table;
 }

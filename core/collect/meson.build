@@ -1,3 +1,4 @@
+core_private_dependencies += dependency('gio-unix-2.0')
 core_sources += files(
   'address-space.c',
   'attach.c',
@@ -11,8 +12,10 @@ core_sources += files(
   'family.c',
   'globals.c',
   'images.c',
+  'job.c',
   'keeper.c',
   'launch.c',
+  'link.c',
   'machine.c',
   'measurement.c',
   'memory-usage.c',

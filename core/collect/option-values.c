@@ -3,13 +3,15 @@
 #include "collect/measurement.h"
 #include "model/error.h"
 #include "model/units.h"
+#include "symbols/kernel-file.h"
 
 #include <glib/gi18n.h>
 
 const char *const cal_report_table_names[] = {
-  "facts",     "metrics",   "process-tree", "processes", "threads",     "modules",     "files",
-  "functions", "hot-paths", "call-graph",   "call-tree", "caller-tree", "waits",       "holders",
-  "data",      "latency",   "branches",     "usage",     "details",     "diagnostics", NULL,
+  "facts",       "metrics", "ranks",       "process-tree", "processes",  "threads",
+  "modules",     "files",   "functions",   "hot-paths",    "call-graph", "call-tree",
+  "caller-tree", "waits",   "holders",     "data",         "latency",    "branches",
+  "usage",       "details", "diagnostics", NULL,
 };
 
 const char *const cal_report_detail_names[] = { "statement", "instruction", "all", "none", NULL };
@@ -181,6 +183,22 @@ cal_settings_search (const CalSettings *self)
 
   return cal_search_new (folders, cal_settings_text (self, CAL_OPTION_SOURCE_PATH_MAP),
                          cal_settings_text (self, CAL_OPTION_KERNEL_PATH));
+}
+
+gboolean
+cal_settings_check_places (const CalSettings *self, GError **error)
+{
+  for (CalOptionId id = CAL_OPTION_DEBUG_FILE_PATH; id <= CAL_OPTION_KERNEL_PATH; id++) {
+    const char *text = cal_settings_text (self, id);
+
+    if (text && id != CAL_OPTION_SOURCE_PATH_MAP
+        && !(id == CAL_OPTION_KERNEL_PATH ? cal_check_kernel_path : cal_check_folders) (text,
+                                                                                        error)) {
+      g_prefix_error (error, "--%s: ", cal_options[id].name);
+      return FALSE;
+    }
+  }
+  return TRUE;
 }
 
 gboolean

@@ -8,6 +8,7 @@
 typedef enum {
   CAL_REPORT_FACTS,
   CAL_REPORT_METRICS,
+  CAL_REPORT_RANKS,
   CAL_REPORT_PROCESS_TREE,
   CAL_REPORT_PROCESSES,
   CAL_REPORT_THREADS,
@@ -66,6 +67,9 @@ typedef enum {
 gboolean cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error);
 
 CalSearch *cal_settings_search (const CalSettings *self);
+
+/* Whether the folders and files that are to be searched are there, on this machine and now. */
+gboolean cal_settings_check_places (const CalSettings *self, GError **error);
 
 gboolean cal_check_system_usage (const char *text, GError **error);
 gboolean cal_check_memory_usage (const char *text, GError **error);

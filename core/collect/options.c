@@ -2,7 +2,6 @@
 
 #include "collect/measurement.h"
 #include "collect/option-values.h"
-#include "symbols/kernel-file.h"
 #include "symbols/search.h"
 
 #include <glib/gi18n.h>
@@ -20,6 +19,12 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_NAME] = {
     "name", 0, CAL_GROUP_RESULT, CAL_VALUE_TEXT, "NAME", N_("Name"),
     N_("A name to find the run by") },
+  [CAL_OPTION_HOST] = {
+    "host", 0, CAL_GROUP_HOST, CAL_VALUE_TEXT, "HOST", N_("Host"),
+    N_("Work on this machine, through ssh") },
+  [CAL_OPTION_REMOTE_COMMAND] = {
+    "remote-caliper", 0, CAL_GROUP_HOST, CAL_VALUE_TEXT, "PATH", N_("Its caliper"),
+    N_("Where caliper is on that machine"), "caliper" },
   [CAL_OPTION_DIRECTORY] = {
     "directory", 'C', CAL_GROUP_TARGET, CAL_VALUE_PATH, "DIR", N_("Directory"),
     N_("Start the program in this directory") },
@@ -64,21 +69,20 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_CONTROL_FD] = {
     "control-fd", 0, CAL_GROUP_SESSION, CAL_VALUE_INTEGER, "FD",
     .minimum = 3, .maximum = G_MAXINT },
+  [CAL_OPTION_IS_THERE] = { "is-there", 0, CAL_GROUP_SESSION, CAL_VALUE_FLAG },
 
   [CAL_OPTION_DEBUG_FILE_PATH] = {
     "debug-file-path", 0, CAL_GROUP_SEARCH, CAL_VALUE_TEXT, "DIR:…", N_("Debug files"),
-    N_("Also look in these folders for separate debug files"), .check = cal_check_folders },
+    N_("Also look in these folders for separate debug files") },
   [CAL_OPTION_MODULE_SEARCH_PATH] = {
     "module-search-path", 0, CAL_GROUP_SEARCH, CAL_VALUE_TEXT, "DIR:…", N_("Unstripped copies"),
-    N_("Also look in these folders for copies of programs and libraries"),
-    .check = cal_check_folders },
+    N_("Also look in these folders for copies of programs and libraries") },
   [CAL_OPTION_SOURCE_PATH_MAP] = {
     "source-path-map", 0, CAL_GROUP_SEARCH, CAL_VALUE_TEXT, "FROM=TO:…", N_("Moved source"),
     N_("Source that was built in FROM is now in TO"), .check = cal_check_source_map },
   [CAL_OPTION_KERNEL_PATH] = {
     "kernel-path", 0, CAL_GROUP_MEASURE, CAL_VALUE_PATH, "FILE", N_("Kernel symbols"),
-    N_("The running kernel’s vmlinux, or a copy of /proc/kallsyms"),
-    .check = cal_check_kernel_path },
+    N_("The running kernel’s vmlinux, or a copy of /proc/kallsyms") },
   [CAL_OPTION_SERVER] = {
     "server", 0, CAL_GROUP_FETCH, CAL_VALUE_TEXT, "URL", N_("Server"),
     N_("The debuginfod servers to ask, or “none”; $DEBUGINFOD_URLS by default") },

@@ -8,6 +8,8 @@
 typedef enum {
   CAL_OPTION_DATABASE,
   CAL_OPTION_NAME,
+  CAL_OPTION_HOST,
+  CAL_OPTION_REMOTE_COMMAND,
   CAL_OPTION_DIRECTORY,
   CAL_OPTION_ENV,
   CAL_OPTION_SAMPLING_SPEC,
@@ -21,6 +23,7 @@ typedef enum {
   CAL_OPTION_REPEAT,
   CAL_OPTION_NO_REPORT,
   CAL_OPTION_CONTROL_FD,
+  CAL_OPTION_IS_THERE,
 
   CAL_OPTION_DEBUG_FILE_PATH,
   CAL_OPTION_MODULE_SEARCH_PATH,
@@ -96,6 +99,7 @@ typedef enum {
   CAL_GROUP_SHARE = 1 << 14,
   CAL_GROUP_SEARCH = 1 << 15, /* where names are found; part of a specification */
   CAL_GROUP_FETCH = 1 << 16,
+  CAL_GROUP_HOST = 1 << 24, /* which machine; part of a specification */
 } CalOptionGroup;
 
 typedef enum {

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 #define SECTION "Specification"
-#define SPEC_GROUPS (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH)
+#define SPEC_GROUPS (CAL_GROUP_HOST | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH)
 
 CalSpec *
 cal_spec_new (const CalMeasurement *measurement)

@@ -2,6 +2,7 @@
 #include "analyze/costs.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
+#include "analyze/ranks.h"
 #include "analyze/tree.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -203,6 +204,18 @@ shorten (const CalReport *self, CalTable *all)
   return table;
 }
 
+static void
+add_ranks (CalReport *self, GPtrArray *tables)
+{
+  CalTable *all = cal_view_rank_spread (self->view);
+  const char *finding = all->note;
+  CalTable *spread = shorten (self, all);
+
+  spread->note = finding;
+  g_ptr_array_add (tables, spread);
+  g_ptr_array_add (tables, shorten (self, cal_view_ranks (self->view)));
+}
+
 /* Only what the run has, as any measurement can be given these. */
 static void
 add_usage (CalReport *self, GPtrArray *tables)
@@ -238,6 +251,7 @@ is_wanted (const CalReport *self, CalReportTable which)
 
   return cal_settings_is_set (self->settings, CAL_OPTION_TABLES)
          || ((which != CAL_REPORT_LATENCY || cal_run_has_latency (run))
+             && (which != CAL_REPORT_RANKS || cal_run_has_ranks (run))
              && (which != CAL_REPORT_BRANCHES || run->branches->len > 0));
 }
 
@@ -386,6 +400,8 @@ cal_report (CalRun *run, const CalSettings *settings, GError **error)
       add_latency (&report, document->tables);
     else if (which == CAL_REPORT_DETAILS)
       add_details (&report, document->tables);
+    else if (which == CAL_REPORT_RANKS)
+      add_ranks (&report, document->tables);
     else if (which == CAL_REPORT_FUNCTIONS)
       add_functions (&report, document->tables);
     else if (which == CAL_REPORT_USAGE)

@@ -68,7 +68,7 @@ cal_run_info_new (void)
 {
   CalRunInfo *self = g_new0 (CalRunInfo, 1);
 
-  self->id = self->group_id = self->started = self->cpus = CAL_ABSENT;
+  self->id = self->group_id = self->started = self->cpus = self->rank = CAL_ABSENT;
   self->wall = self->user = self->system = CAL_ABSENT;
   self->exit_code = self->exit_signal = self->other_work = self->merged = CAL_ABSENT;
   return self;
@@ -102,6 +102,7 @@ process_clear (gpointer data)
   g_free (process->name);
   g_free (process->executable);
   g_free (process->command);
+  g_free (process->host);
 }
 
 static void
@@ -323,7 +324,7 @@ cal_run_add_process (CalRun *self, gint64 pid, CalId parent, CalOrigin origin, c
   CalProcess process = { .pid = pid, .parent = parent, .origin = origin, .name = copy_text (name) };
 
   process.ppid = process.start = process.end = CAL_ABSENT;
-  process.exit_code = process.exit_signal = CAL_ABSENT;
+  process.exit_code = process.exit_signal = process.rank = CAL_ABSENT;
   return g_array_append_val (self->processes, process)->len - 1;
 }
 

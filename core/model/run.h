@@ -35,6 +35,7 @@ typedef struct {
   char *specification; /* see cal_spec_to_text() */
   char *host, *kernel, *architecture, *processor;
   gint64 cpus;
+  gint64 rank;       /* in a parallel job; else absent */
   gint64 other_work; /* the CPU time that the rest of the machine used meanwhile */
   char *git_commit;
   char *pair;    /* shared with the one run that this was measured beside, for a comparison */
@@ -106,6 +107,8 @@ typedef struct {
   char *command;    /* or NULL */
   gint64 start, end;
   gint64 exit_code, exit_signal;
+  gint64 rank; /* in a merge of a parallel job's runs; else absent */
+  char *host;  /* of that rank, or NULL */
 } CalProcess;
 
 typedef struct {

@@ -70,6 +70,8 @@ omit_host (CalRun *run)
 
   for (guint i = 0; i < G_N_ELEMENTS (details); i++)
     g_clear_pointer (details[i], g_free);
+  for (guint i = 0; i < run->processes->len; i++)
+    g_clear_pointer (&CAL_AT (run->processes, CalProcess, i)->host, g_free);
   hide_homes_in_record (&cal_info_record, info, homes);
   for (guint i = 0; i < CAL_N_RUN_RECORD_TYPES; i++) {
     GArray *records = cal_record_array (&cal_run_records[i], run);

@@ -223,6 +223,7 @@ cal_add_target_fields (GtkGrid *grid, CalForm *form)
              _ ("Arguments"), _ ("As in a shell: quotes, patterns, < and > all work"));
   add_options (grid, form, CAL_GROUP_TARGET);
   add_options (grid, form, CAL_GROUP_RESULT);
+  add_options (grid, form, CAL_GROUP_HOST);
 }
 
 void

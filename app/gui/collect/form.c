@@ -22,7 +22,8 @@ gboolean
 cal_form_has_option (const CalOption *option)
 {
   return (option->group
-          & (CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH | CAL_GROUP_RESULT))
+          & (CAL_GROUP_TARGET | CAL_GROUP_HOST | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH
+             | CAL_GROUP_RESULT))
          && option->label;
 }
 
