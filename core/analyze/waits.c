@@ -33,15 +33,30 @@ frame_location (const CalRun *run, CalId node)
 }
 
 static CalId
-find_place (const CalRun *run, CalId stack)
+find_own_place (const CalRun *run, CalId stack, gboolean needs_line)
 {
   for (CalId node = stack; node != CAL_NONE; node = CAL_AT (run->nodes, CalNode, node)->parent)
     for (CalId id = frame_location (run, node); id != CAL_NONE;
-         id = cal_names_location (run->names, id)->inlined_into)
-      if (cal_function_is_mine (run, cal_names_location (run->names, id)->function))
+         id = cal_names_location (run->names, id)->inlined_into) {
+      const CalLocation *location = cal_names_location (run->names, id);
+
+      if ((location->line || !needs_line) && cal_function_is_mine (run, location->function))
         return cal_names_line_locations (run->names)[id];
-  return stack == CAL_NONE ? CAL_NONE
-                           : cal_names_line_locations (run->names)[frame_location (run, stack)];
+    }
+  return CAL_NONE;
+}
+
+/* Only its lack of lines tells a statically linked C library from the program. */
+static CalId
+find_place (const CalRun *run, CalId stack)
+{
+  CalId place = find_own_place (run, stack, TRUE);
+
+  if (place == CAL_NONE)
+    place = find_own_place (run, stack, FALSE);
+  return place != CAL_NONE || stack == CAL_NONE
+             ? place
+             : cal_names_line_locations (run->names)[frame_location (run, stack)];
 }
 
 /* The blocked time of one stack and thread, waiting on one subject. */

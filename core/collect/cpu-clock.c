@@ -27,7 +27,7 @@ typedef struct {
   GHashTable *first_threads; /* tid to the CalId of those that the run starts with */
   CalId metric;
   gsize stack_size;
-  GArray *accounts;
+  GArray *accounts;     /* the recording's */
   GArray *throttled_at; /* guint64 for each CPU */
   gint64 stolen;
   CalClockReport report;
@@ -206,7 +206,6 @@ cpu_clock_free (gpointer state)
   CpuClock *self = state;
 
   g_hash_table_unref (self->first_threads);
-  g_array_unref (self->accounts);
   g_array_unref (self->throttled_at);
   g_free (self);
 }
@@ -220,7 +219,7 @@ cpu_clock_open (CalRecording *recording, GError **error)
 
   self->recording = recording;
   self->stack_size = cal_settings_number (recording->spec->settings, CAL_OPTION_STACK_SIZE) * KB;
-  self->accounts = cal_accounts_new ();
+  self->accounts = recording->accounts;
   self->first_threads = g_hash_table_new (NULL, NULL);
   self->throttled_at = g_array_new (FALSE, TRUE, sizeof (guint64));
   self->stolen = -cal_proc_stolen_time ();

@@ -26,6 +26,7 @@ cal_recording_init (CalRecording *self, const CalSpec *spec, int pid, int epoll)
   self->stacks = cal_stack_builder_new (self->run);
   self->tally = cal_tally_new (self->run);
   self->switches = cal_switch_counts_new (self);
+  self->accounts = cal_accounts_new ();
   self->stream = cal_pmu_stream_new (epoll);
   self->listeners = g_array_new (FALSE, FALSE, sizeof (Listener));
 }
@@ -36,6 +37,7 @@ cal_recording_clear (CalRecording *self)
   g_array_unref (self->listeners);
   cal_pmu_stream_free (self->stream);
   cal_switch_counts_free (self->switches);
+  g_array_unref (self->accounts);
   cal_tally_free (self->tally);
   cal_stack_builder_free (self->stacks);
   cal_tracker_free (self->tracker);

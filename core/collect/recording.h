@@ -6,6 +6,7 @@
 #include "collect/tally.h"
 #include "collect/timers/inbox.h"
 #include "collect/tracker.h"
+#include "collect/unsampled.h"
 #include "pmu-stream.h"
 
 typedef struct CalSwitchCounts CalSwitchCounts;
@@ -36,6 +37,7 @@ typedef struct {
   CalStackBuilder *stacks;
   CalTally *tally;
   CalSwitchCounts *switches;
+  GArray *accounts; /* see collect/unsampled.h */
 
   /* The records of all sources, in the order of their times. The collector drains it before each
    * round of collect(), and stops it before stop(). */

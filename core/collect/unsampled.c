@@ -25,7 +25,7 @@ cal_accounts_find (GArray *accounts, CalTask task)
 static gint64
 gap_of (const CalAccount *account)
 {
-  return MAX (account->clocked - account->sampled, 0);
+  return MAX ((account->switched ? account->switched : account->clocked) - account->sampled, 0);
 }
 
 /* The most of a task's gap that unfinished periods can explain. */

@@ -8,6 +8,10 @@ typedef struct {
   CalId thread;   /* the task's latest CalThread */
   gint64 sampled; /* the weight of its samples */
   gint64 clocked; /* its time on a CPU, or 0 if that is not known */
+
+  /* The same by the switch records, with the cost of each switch; or 0. It is used instead, so that
+   * the task's times on and off the CPU add up. */
+  gint64 switched;
 } CalAccount;
 
 typedef struct {

@@ -6,6 +6,9 @@
 #define MOST_UNSETTLED 65536
 #define LEVELLING_PASSES 8
 
+#define LONGEST_WAKING (50 * CAL_MICROSECOND)
+#define MOST_OWED (10 * CAL_MILLISECOND)
+
 CalWaitThread *
 cal_wait_thread_new (CalBooks *books, CalTask task, int pid, int tid)
 {
@@ -39,8 +42,10 @@ cal_wait_thread_add_sample (CalWaitThread *self, gint64 time, CalId stack)
   guint slot = self->n_samples++ % CAL_N_RECENT_SAMPLES;
 
   /* After an attach, nothing else may tell that it runs. */
-  if (!self->current.is_wait && self->is_assumed_off_cpu)
-    self->is_off_cpu = FALSE;
+  if (!self->current.is_wait && self->is_assumed_off_cpu) {
+    self->is_off_cpu = self->is_assumed_off_cpu = FALSE;
+    self->current.end = self->current.start;
+  }
   self->samples[slot].time = time;
   self->samples[slot].stack = stack;
 }
@@ -71,11 +76,18 @@ cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait)
                          ? self->samples[(self->n_samples - 1) % CAL_N_RECENT_SAMPLES].stack
                          : CAL_NONE;
 
+  self->ran += self->is_off_cpu && !self->is_assumed_off_cpu ? 0 : time - self->arrived;
   self->is_off_cpu = TRUE;
   self->is_assumed_off_cpu = FALSE;
   self->next_look = 0;
   self->current = (CalAbsence){
-    time, G_MAXINT64, time, time, is_wait, { is_wait ? CAL_NONE : last_stack, .call = CAL_NO_CALL },
+    time,
+    G_MAXINT64,
+    time,
+    time,
+    self->ran,
+    is_wait,
+    { is_wait ? CAL_NONE : last_stack, .call = CAL_NO_CALL },
   };
 }
 
@@ -93,6 +105,8 @@ cal_wait_thread_arrive (CalWaitThread *self, gint64 time)
   if (!self->is_off_cpu)
     return;
   self->is_off_cpu = FALSE;
+  self->is_assumed_off_cpu = FALSE;
+  self->arrived = time;
   self->current.end = MAX (time, self->current.start);
   if (self->current.is_wait)
     self->last_wait = time;
@@ -216,6 +230,38 @@ bridge_gap (CalWaitThread *self, guint n, const CalSchedule *schedule, gint64 ti
   g_array_remove_range (self->unsettled, 0, n);
 }
 
+/* The scheduler's CPU time is up to date only while the thread is off the CPU, as in NEXT. */
+static void
+note_excess (CalWaitThread *self, const CalAbsence *next, const CalSchedule *schedule)
+{
+  gint64 excess = schedule->cpu - next->ran_before;
+
+  /* It falls while a hypervisor has the CPU. */
+  if (self->has_excess)
+    self->excess_owed
+        = CLAMP (self->excess_owed + excess - self->excess, -LONGEST_WAKING, MOST_OWED);
+  self->excess = excess;
+  self->has_excess = TRUE;
+}
+
+static void
+take_off_waking (CalWaitThread *self, guint n)
+{
+  guint n_waits = 0;
+
+  for (guint i = 0; i < n; i++)
+    n_waits += CAL_AT (self->unsettled, CalAbsence, i)->is_wait;
+  for (guint i = 0; i < n && self->excess_owed > 0; i++) {
+    CalAbsence *absence = CAL_AT (self->unsettled, CalAbsence, i);
+    gint64 share = absence->is_wait ? self->excess_owed / n_waits-- : 0;
+    gint64 waking = MIN (share, MIN (room_of (absence), LONGEST_WAKING));
+
+    absence->end -= waking;
+    self->excess_owed -= waking;
+    self->waking += waking;
+  }
+}
+
 void
 cal_wait_thread_settle (CalWaitThread *self, const CalSchedule *schedule, gint64 first, gint64 last,
                         gboolean may_have_gaps)
@@ -235,6 +281,13 @@ cal_wait_thread_settle (CalWaitThread *self, const CalSchedule *schedule, gint64
 
   gboolean has_gap = may_have_gaps && self->has_schedule
                      && schedule->arrivals - self->schedule.arrivals > n + SPARE_ARRIVALS;
+  const CalAbsence *during
+      = n < self->unsettled->len ? CAL_AT (self->unsettled, CalAbsence, n) : &self->current;
+
+  self->has_excess &= !has_gap;
+  if (during->start < first && during->end > last)
+    note_excess (self, during, schedule);
+  take_off_waking (self, has_gap ? 0 : n);
   if (has_gap)
     bridge_gap (self, n, schedule, first);
   else
@@ -255,9 +308,16 @@ cal_wait_thread_settle (CalWaitThread *self, const CalSchedule *schedule, gint64
 }
 
 void
-cal_wait_thread_finish (CalWaitThread *self, gint64 end)
+cal_wait_thread_end (CalWaitThread *self, gint64 time)
 {
-  cal_wait_thread_arrive (self, end);
+  cal_wait_thread_arrive (self, time);
+  self->ran += MAX (time - self->arrived, 0);
+  self->has_ended = TRUE;
+}
+
+void
+cal_wait_thread_finish (CalWaitThread *self)
+{
   cal_wait_thread_settle_blindly (self);
   cal_ledger_flush (self->ledger);
 }

@@ -12,6 +12,7 @@ typedef struct {
   gint64 start, end; /* no end while it goes on */
   gint64 booked;     /* it is in the ledger up to here */
   gint64 blocked_at; /* the last time that the thread was surely not ready to run */
+  gint64 ran_before; /* the thread's time on a CPU, by the records */
   gboolean is_wait;  /* and not a preemption */
   CalCause cause;    /* of a preemption, only the stack */
 } CalAbsence;
@@ -36,6 +37,13 @@ typedef struct {
   CalSchedule schedule;
   gint64 scheduled_at;
 
+  /* The scheduler starts to charge a thread that wakes some microseconds before the record says
+   * that it runs. That is CPU time, so it is taken off the waits. */
+  gint64 ran, arrived; /* by the records */
+  gboolean has_excess;
+  gint64 excess, excess_owed; /* of the scheduler's CPU time over the records' */
+  gint64 waking;              /* all that has been taken off */
+
   struct {
     gint64 time;
     CalId stack;
@@ -53,8 +61,10 @@ typedef struct {
 
 CalWaitThread *cal_wait_thread_new (CalBooks *books, CalTask task, int pid, int tid);
 
-/* Books all that is left, as of END. */
-void cal_wait_thread_finish (CalWaitThread *self, gint64 end);
+void cal_wait_thread_end (CalWaitThread *self, gint64 time);
+
+/* Books all that is left, once it has ended. */
+void cal_wait_thread_finish (CalWaitThread *self);
 void cal_wait_thread_free (CalWaitThread *self);
 
 void cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait);

@@ -71,9 +71,11 @@ list_thread (Waits *self, CalWaitThread *thread)
 }
 
 static void
-retire (CalWaitThread *thread)
+retire (Waits *self, CalWaitThread *thread)
 {
-  cal_wait_thread_finish (thread, 0);
+  cal_wait_thread_finish (thread);
+  cal_accounts_find (self->recording->accounts, thread->task)->switched
+      += thread->ran + thread->waking;
   cal_wait_thread_free (thread);
 }
 
@@ -85,10 +87,9 @@ end_thread (Waits *self, guint32 tid, gint64 time)
   if (!thread)
     return;
   g_hash_table_remove (self->threads, GUINT_TO_POINTER (tid));
-  cal_wait_thread_arrive (thread, time);
-  thread->has_ended = TRUE;
+  cal_wait_thread_end (thread, time);
   if (!thread->is_listed)
-    retire (thread);
+    retire (self, thread);
 }
 
 static CalWaitThread *
@@ -98,6 +99,7 @@ add_thread (Waits *self, const CalPmuRecord *record)
   CalWaitThread *thread = cal_wait_thread_new (&self->books, task, record->pid, record->tid);
 
   end_thread (self, record->tid, run_time (self, record->time));
+  thread->arrived = run_time (self, record->time);
   g_hash_table_insert (self->threads, GUINT_TO_POINTER (record->tid), thread);
   return thread;
 }
@@ -285,7 +287,7 @@ send_round (Waits *self, gint64 now)
     CalWaitThread *thread = self->listed->pdata[i];
 
     if (thread->has_ended) {
-      retire (g_ptr_array_steal_index_fast (self->listed, i));
+      retire (self, g_ptr_array_steal_index_fast (self->listed, i));
     } else if (!pose_question (self, thread, run_time (self, now))) {
       thread->is_listed = FALSE;
       g_ptr_array_remove_index_fast (self->listed, i);
@@ -388,7 +390,7 @@ end_threads (Waits *self, gint64 time)
       end_thread (self, GPOINTER_TO_UINT (tids[i]), time);
   }
   while (self->listed->len > 0)
-    retire (g_ptr_array_steal_index_fast (self->listed, self->listed->len - 1));
+    retire (self, g_ptr_array_steal_index_fast (self->listed, self->listed->len - 1));
 }
 
 static void
@@ -409,10 +411,16 @@ waits_stop (gpointer state)
   while (g_hash_table_iter_next (&iterator, NULL, &value)) {
     CalWaitThread *thread = value;
 
-    if (CAL_AT (self->recording->run->threads, CalThread, thread->task.thread)->end != CAL_ABSENT)
+    if (CAL_AT (self->recording->run->threads, CalThread, thread->task.thread)->end != CAL_ABSENT) {
       thread->is_off_cpu = FALSE;
+      thread->arrived = G_MAXINT64;
+    }
   }
   end_threads (self, run_time (self, self->recording->drained));
+
+  GArray *accounts = self->recording->accounts;
+  for (guint i = 0; cal_pmu_event_overflows (self->switches) > 0 && i < accounts->len; i++)
+    CAL_AT (accounts, CalAccount, i)->switched = 0;
 }
 
 static void
