@@ -50,6 +50,7 @@ const char *cal_invocation_name (const CalInvocation *self);
 
 /* COMMANDS is a GPtrArray of CalCommand. */
 void cal_print_help (const GPtrArray *commands);
+void cal_print_manual (const GPtrArray *commands); /* the manual page */
 void cal_print_command_help (const CalInvocation *invocation);
 
 /* The project that -d names, or the default one. */

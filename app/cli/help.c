@@ -5,9 +5,35 @@
 #define TEXT_COLUMN 30
 #define WIDTH 100
 
+static gboolean for_manual;
+
+/* As a line of roff. */
+static void
+print_escaped (const char *text)
+{
+  g_autoptr (GString) line = g_string_new (text);
+
+  g_string_replace (line, "\\", "\\e", 0);
+  g_string_replace (line, "-", "\\-", 0);
+  printf ("\\&%s\n", g_strstrip (line->str));
+}
+
+static void
+print_heading (const char *text)
+{
+  printf (for_manual ? ".SS %s\n" : "\n%s\n", text);
+}
+
 static void
 print_entry (const char *term, const char *text)
 {
+  if (for_manual) {
+    printf (".TP\n.B\n");
+    print_escaped (term);
+    print_escaped (text);
+    return;
+  }
+
   g_auto (GStrv) words = g_strsplit (text, " ", -1);
   int column = 2 + g_utf8_strlen (term, -1);
 
@@ -27,31 +53,41 @@ print_entry (const char *term, const char *text)
   printf ("\n");
 }
 
-void
-cal_print_help (const GPtrArray *commands)
+static const char *
+usage (void)
+{
+  return _ ("caliper MEASUREMENT [OPTION…] [--] PROGRAM [ARGUMENT…] | PID…");
+}
+
+static void
+print_commands (const GPtrArray *commands)
 {
   const GPtrArray *measurements = cal_measurements ();
 
-  printf ("%s\n\n%s\n",
-          _ ("Usage: caliper MEASUREMENT [OPTION…] [--] PROGRAM [ARGUMENT…]\n"
-             "       caliper COMMAND [OPTION…] [OPERAND…]"),
-          _ ("Measurements:"));
+  print_heading (_ ("Measurements:"));
   for (guint i = 0; i < measurements->len; i++) {
     const CalMeasurement *measurement = measurements->pdata[i];
 
     print_entry (measurement->name, measurement->description);
   }
-  printf ("\n%s\n", _ ("Commands:"));
+  print_heading (_ ("Commands:"));
   for (guint i = 0; i < commands->len; i++) {
     const CalCommand *command = commands->pdata[i];
     g_autofree char *term = g_strconcat (command->name, " ", command->operands, NULL);
 
     print_entry (term, _ (command->summary));
   }
-  printf ("\n%s\n",
+  printf (for_manual ? ".PP\n%s\n" : "\n%s\n",
           _ ("A RUN is PROJECT (its newest run), PROJECT:X, or X in the default project, where X "
              "is\nan id, a name, a measurement or “latest”. Each measurement and command has "
              "--help."));
+}
+
+void
+cal_print_help (const GPtrArray *commands)
+{
+  printf (_ ("Usage: %s\n       caliper COMMAND [OPTION…] [OPERAND…]\n"), usage ());
+  print_commands (commands);
 }
 
 static void
@@ -69,11 +105,9 @@ print_option (const CalOption *option, const char *value)
   print_entry (term, text->str);
 }
 
-void
-cal_print_command_help (const CalInvocation *invocation)
+static void
+print_options (CalOptionGroup wanted, const CalMeasurement *measurement)
 {
-  const CalCommand *command = invocation->command;
-  const CalMeasurement *measurement = invocation->measurement;
   const struct {
     CalOptionGroup groups;
     const char *title;
@@ -88,16 +122,51 @@ cal_print_command_help (const CalInvocation *invocation)
     { CAL_GROUP_FILTER, _ ("Filters (names may hold * and ?; give an option again for more):") },
   };
 
-  printf (_ ("Usage: caliper %s [OPTION…] %s\n%s.\n"), cal_invocation_name (invocation),
-          command->operands, measurement ? measurement->description : _ (command->summary));
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++) {
-    CalOptionGroup groups = sections[i].groups & (command->groups | CAL_GROUP_GENERAL);
+    CalOptionGroup groups = sections[i].groups & wanted;
 
     if (groups)
-      printf ("\n%s\n", sections[i].title);
+      print_heading (sections[i].title);
     for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
       if (cal_options[id].group & groups && cal_options[id].help)
         print_option (&cal_options[id], measurement ? cal_settings_text (measurement->defaults, id)
                                                     : cal_options[id].fallback);
   }
+}
+
+void
+cal_print_command_help (const CalInvocation *invocation)
+{
+  const CalCommand *command = invocation->command;
+  const CalMeasurement *measurement = invocation->measurement;
+
+  printf (_ ("Usage: caliper %s [OPTION…] %s\n%s.\n"), cal_invocation_name (invocation),
+          command->operands, measurement ? measurement->description : _ (command->summary));
+  print_options (command->groups | CAL_GROUP_GENERAL, measurement);
+}
+
+void
+cal_print_manual (const GPtrArray *commands)
+{
+  for_manual = TRUE;
+  printf (".TH CALIPER 1 \"\" \"OpenCaliper " CAL_VERSION "\"\n"
+          ".SH NAME\ncaliper \\- measure where a program's time goes\n.SH SYNOPSIS\n");
+  print_escaped (usage ());
+  printf (
+      ".br\ncaliper COMMAND [OPTION…] [OPERAND…]\n.SH DESCRIPTION\n"
+      "A measurement runs an unmodified program, stores the run in a project file, and prints a\n"
+      "report. The commands report on, compare and manage stored runs.\n");
+  print_commands (commands);
+  printf (".SH OPTIONS\nEach command takes some of these.\n");
+  print_options (~0, NULL);
+  printf (".SH EXIT STATUS\n"
+          "A measurement exits with the program's status, or 125 if it failed itself.\n"
+          "Other commands exit with 0, with 1 if a gate trips, and with 2 on an error.\n"
+          ".SH ENVIRONMENT\n");
+  print_entry ("CALIPER_DATABASES", "The folder of the default project");
+  print_entry ("CALIPER_OPTS", "Options that come before those of the command line");
+  printf (".SH FILES\n");
+  print_entry ("~/.caliperinit", "Your own defaults");
+  print_entry ("~/.config/opencaliper", "Your own measurements and rules");
+  printf (".SH SEE ALSO\n.BR caliper\\-gui (1),\nand the manual in share/doc/opencaliper.\n");
 }

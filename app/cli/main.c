@@ -3,9 +3,9 @@
 #include "collect/option-values.h"
 #include "command.h"
 #include "model/error.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
-#include <locale.h>
 
 static GPtrArray *
 list_commands (void)
@@ -128,14 +128,15 @@ main (int argc, char **argv)
   g_autoptr (GPtrArray) commands = list_commands ();
   g_autoptr (GError) error = NULL;
 
-  setlocale (LC_ALL, "");
-  bindtextdomain (GETTEXT_PACKAGE, CAL_LOCALE_DIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
-  textdomain (GETTEXT_PACKAGE);
+  cal_use_locale ();
 
   if (argc < 2 || g_strv_contains (help_words, argv[1])) {
     cal_print_help (commands);
     return argc < 2 ? CAL_EXIT_ERROR : 0;
+  }
+  if (g_str_equal (argv[1], "--manual")) {
+    cal_print_manual (commands);
+    return 0;
   }
   if (g_str_equal (argv[1], CAL_LINK_COMMAND))
     return argc == 2 ? cal_serve_link () : cal_run_for_link (argv[2]);

@@ -16,3 +16,19 @@ caliper = executable(
   dependencies: [core, dependency('gio-unix-2.0')],
   install: true,
 )
+
+install_data(
+  'completion.bash',
+  rename: 'caliper',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
+if meson.can_run_host_binaries()
+  custom_target(
+    output: 'caliper.1',
+    command: [caliper, '--manual'],
+    env: {'LC_ALL': 'C.UTF-8', 'LANGUAGE': '', 'XDG_CONFIG_HOME': '/nonexistent'},
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif

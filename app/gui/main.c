@@ -1,7 +1,5 @@
 #include "application.h"
-
-#include <glib/gi18n.h>
-#include <locale.h>
+#include "model/language.h"
 
 /* Nothing here draws with OpenGL, and loading its driver slows the start. The
  * variable does not stay, as measured programs would inherit it. */
@@ -20,12 +18,12 @@ main (int argc, char **argv)
 {
   g_autoptr (GtkApplication) application = NULL;
 
-  setlocale (LC_ALL, "");
-  bindtextdomain (GETTEXT_PACKAGE, CAL_LOCALE_DIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
-  textdomain (GETTEXT_PACKAGE);
+  cal_use_locale ();
 
+  /* Desktops find the icon of a window by these. */
+  g_set_prgname (CAL_APP_ID);
   disable_opengl ();
+  gdk_set_program_class (CAL_APP_ID);
   application = cal_application_new ();
   return g_application_run (G_APPLICATION (application), argc, argv);
 }

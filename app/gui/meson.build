@@ -45,6 +45,7 @@ gui_sources += gnome.compile_resources(
 )
 
 subdir('analyze')
+subdir('help')
 
 # Nothing refers to the resources by name, so they need the whole library linked.
 gui = declare_dependency(
@@ -56,11 +57,6 @@ executable('caliper-gui', 'main.c', dependencies: gui, install: true)
 
 schema = resources_dir / app_id + '.gschema.xml'
 install_data(schema, install_dir: get_option('datadir') / 'glib-2.0/schemas')
-install_data(
-  resources_dir / 'icons/scalable/apps' / app_id + '.svg',
-  install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps',
-)
-gnome.post_install(glib_compile_schemas: true)
 
 # Before it is installed, the window finds these beside itself.
 custom_target(

@@ -3,6 +3,7 @@ core_sources += files(
   'bulk.c',
   'error.c',
   'index-map.c',
+  'language.c',
   'names.c',
   'parallel.c',
   'run-check.c',
