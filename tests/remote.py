@@ -80,7 +80,7 @@ def reach(workspace, far):
     )
     workspace.run("mkdir", "bin")
     ssh = shutil.which("ssh")
-    script = f'#!/bin/sh\necho $$ >> {workspace.path}/pids\nexec {ssh} -F {workspace.path}/ssh_config "$@"\n'
+    script = f'#!/bin/sh\necho $$ >> "$HOME/pids"\nexec {ssh} -F "$HOME/ssh_config" "$@"\n'
     workspace.write("bin/ssh", script).chmod(0o755)
     workspace.env["PATH"] = f"{workspace.path}/bin:{workspace.env['PATH']}"
 

@@ -223,7 +223,7 @@ gather (Gathering *self, CalOptionGroup groups, char **words, const char *origin
     else if (!gather_file (self, assignment->value, error))
       return FALSE;
   }
-  if (*own.operands && (!origin || !self->invocation->command->name)) {
+  if (own.operands && *own.operands && (!origin || !self->invocation->command->name)) {
     g_strfreev (self->all.operands);
     self->all.operands = g_steal_pointer (&own.operands);
     self->all.after_dashes = own.after_dashes;

@@ -127,8 +127,9 @@ fetch_symbols (CalInvocation *invocation, GError **error)
     return CAL_EXIT_ERROR;
   }
   if (!g_str_equal (servers, "none")
-      && !(self.fetcher = fetcher = cal_fetcher_new (servers, show_progress, &self, error)))
+      && !(fetcher = cal_fetcher_new (servers, show_progress, &self, error)))
     return CAL_EXIT_ERROR;
+  self.fetcher = fetcher;
   return update_runs (&self, error) && !self.has_failed ? 0 : CAL_EXIT_ERROR;
 }
 
