@@ -170,13 +170,21 @@ read_clock_offset (gpointer offset)
 }
 
 gint64
-cal_pmu_now (void)
+cal_pmu_clock_offset (void)
 {
   static GOnce once = G_ONCE_INIT;
   static gint64 offset;
-  struct timespec now;
 
   g_once (&once, read_clock_offset, &offset);
+  return offset;
+}
+
+gint64
+cal_pmu_now (void)
+{
+  gint64 offset = cal_pmu_clock_offset ();
+  struct timespec now;
+
   clock_gettime (CLOCK_MONOTONIC, &now);
   return now.tv_sec * NANOSECONDS + now.tv_nsec - offset;
 }

@@ -34,3 +34,6 @@ gsize cal_pmu_lockable_per_cpu (void);
 
 /* Nanoseconds on the clock that stamps the records. */
 gint64 cal_pmu_now (void);
+
+/* How far CLOCK_MONOTONIC is ahead of that clock. */
+gint64 cal_pmu_clock_offset (void);

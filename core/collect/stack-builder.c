@@ -26,6 +26,7 @@ typedef struct {
 
 struct CalStackBuilder {
   CalRun *run;
+  const CalImage *hidden;
   GPtrArray *rules; /* of each frame, once it has been asked for */
 
   /* The stack being built, innermost first. */
@@ -67,6 +68,12 @@ cal_stack_builder_free (CalStackBuilder *self)
   g_free (self);
 }
 
+void
+cal_stack_builder_hide (CalStackBuilder *self, const CalImage *image)
+{
+  self->hidden = image;
+}
+
 static inline void
 push (CalStackBuilder *self, CalId frame)
 {
@@ -106,7 +113,8 @@ visit_frame (guint64 address, gboolean is_caller, gpointer data)
     frame = cal_run_add_frame (self->run, mapping->module, address + 1);
   if (self->wait_registers && mapping->cfi)
     cal_cfi_recover_frame_pointer (mapping->cfi, address, rule, self->wait_registers);
-  push (self, frame);
+  if (mapping->image != self->hidden || self->n_frames == 0)
+    push (self, frame);
   return rule;
 }
 

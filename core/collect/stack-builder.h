@@ -21,6 +21,9 @@ typedef struct {
 CalStackBuilder *cal_stack_builder_new (CalRun *run);
 void cal_stack_builder_free (CalStackBuilder *self);
 
+/* Leaves the callers that lie in IMAGE, which is borrowed, out of all stacks. */
+void cal_stack_builder_hide (CalStackBuilder *self, const CalImage *image);
+
 /* Call it once for each sample. */
 CalId cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state);
 

@@ -46,7 +46,7 @@ check_call (const Call *call, char path[PATH_MAX])
 
   if (!call->file) {
     snprintf (path, PATH_MAX, "/proc/self/fd/%d", call->fd);
-    return cal_injection_check (&mailbox->injection, path);
+    return cal_injection_check (&injection, path);
   }
   for (const char *folder = folders ? folders : DEFAULT_PATH;; folder++) {
     size_t length = strcspn (folder, ":");
@@ -54,7 +54,7 @@ check_call (const Call *call, char path[PATH_MAX])
     if (length + strlen (call->file) + 2 <= PATH_MAX) {
       stpcpy (stpcpy (mempcpy (path, folder, length), length ? "/" : ""), call->file);
 
-      CalObstacle obstacle = cal_injection_check (&mailbox->injection, path);
+      CalObstacle obstacle = cal_injection_check (&injection, path);
       if (obstacle != CAL_OBSTACLE_NO_FILE)
         return obstacle;
     }
@@ -87,8 +87,8 @@ report_unserved (const char *path, CalObstacle obstacle, pid_t child)
 static bool
 may_inject (char *const *environment)
 {
-  process_start ();
-  return !post_is_closed () && !cal_environment_find (environment, CAL_MAILBOX_PREFIX);
+  return !post_is_closed () && !cal_environment_find (environment, CAL_MAILBOX_PREFIX)
+         && post_shares_numbers ();
 }
 
 static int
@@ -100,8 +100,8 @@ run (const Call *call, char *const *environment)
   bool must_block = signals_hide_blocking () && process_is_sampled ();
 
   if (obstacle == CAL_OBSTACLE_NONE)
-    environment = cal_injection_apply (&mailbox->injection, environment,
-                                       alloca (cal_injection_size (environment)));
+    environment
+        = cal_injection_apply (&injection, environment, alloca (cal_injection_size (environment)));
   if (is_unserved && !call->child)
     report_unserved (path, obstacle, 0);
 
@@ -218,14 +218,14 @@ wrap_command (const char *command)
   const size_t longest_argument = (size_t)128 * 1024;
 
   if (!command || !may_inject (environ)
-      || cal_injection_check (&mailbox->injection, "/bin/sh") != CAL_OBSTACLE_NONE)
+      || cal_injection_check (&injection, "/bin/sh") != CAL_OBSTACLE_NONE)
     return NULL;
 
   char *text = malloc (4 * strlen (command) + sizeof (CalInjection) + 128), *end = text;
   if (!text)
     return NULL;
   end += sprintf (end, "%s%s${LD_PRELOAD:+:$LD_PRELOAD} %s%s exec /bin/sh -c ", CAL_PRELOAD_PREFIX,
-                  mailbox->injection.library, CAL_MAILBOX_PREFIX, mailbox->injection.mailbox);
+                  injection.library, CAL_MAILBOX_PREFIX, injection.mailbox);
   end = stpcpy (append_quoted (end, command), " sh");
   if ((size_t)(end - text) < longest_argument)
     return text;

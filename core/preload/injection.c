@@ -5,6 +5,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -49,13 +50,14 @@ find_loader (struct dl_phdr_info *program, size_t size, void *id)
   return 1;
 }
 
-CalFileId
-cal_own_loader (void)
+void
+cal_injection_init (CalInjection *self, const char *library, const char *mailbox)
 {
-  CalFileId id = { 0 };
-
-  dl_iterate_phdr (find_loader, &id);
-  return id;
+  *self = (CalInjection){ 0 };
+  memcpy (self->library, library, MIN (strcspn (library, ":"), sizeof self->library - 1));
+  memcpy (self->mailbox, mailbox, strnlen (mailbox, sizeof self->mailbox - 1));
+  self->library_id = cal_file_id (self->library);
+  dl_iterate_phdr (find_loader, &self->loader_id);
 }
 
 static CalObstacle

@@ -33,8 +33,9 @@ typedef enum {
 /* All zeros if there is no such file. */
 CalFileId cal_file_id (const char *path);
 
-/* The loader that this process was linked for. */
-CalFileId cal_own_loader (void);
+/* LIBRARY ends at a colon, if it has one. The loader is the one that this process was linked for.
+ */
+void cal_injection_init (CalInjection *self, const char *library, const char *mailbox);
 
 /* What would keep the library from loading if this process ran PATH. A loader that fails at it
  * prints an error, or refuses to start the program. */

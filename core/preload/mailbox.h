@@ -8,6 +8,7 @@
  * lock, so a writer may be a signal handler, and one that is killed holds up nobody. */
 
 #define CAL_MOST_SLOTS 8192
+#define CAL_SMALLEST_ROOM ((size_t)16 * 1024) /* after a letter, which also has to hold paths */
 #define CAL_CONTEXT_REGISTERS 33
 
 /* A slot's state is one of these, or the pid of the process that is writing it. */
@@ -49,14 +50,20 @@ typedef struct {
   };
 } CalLetter;
 
+/* The collector sets these before any program starts. Each process keeps a copy, out of the reach
+ * of the others. */
 typedef struct {
-  /* The collector sets these before any program starts. */
-  CalInjection injection;
   int32_t collector;
   uint32_t n_slots, slot_size, stack_size;
   uint32_t wants_delays;
   int64_t period;
+  CalFileId pid_namespace;
+} CalMailboxTerms;
 
+#define CAL_PID_NAMESPACE "/proc/self/ns/pid"
+
+typedef struct {
+  CalMailboxTerms terms;
   atomic_int is_closed;
   atomic_int timer_failure; /* an errno */
   atomic_uint_least64_t sequence;

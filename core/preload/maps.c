@@ -24,7 +24,7 @@ typedef struct {
 /* Whoever has is_busy may use the rest. None of this is on the stack, which may be small. */
 static atomic_bool is_busy, is_stale;
 static Range ranges[MOST_RANGES];
-static size_t n_ranges;
+static size_t n_ranges, letter_size;
 static const struct link_map *last_library;
 static unsigned samples_since, pause_length = FIRST_PAUSE;
 static bool is_incomplete;
@@ -73,10 +73,11 @@ add_line (CalLetter *letter, size_t length)
   if (n_ranges < MOST_RANGES)
     ranges[n_ranges++] = range;
 
-  if (letter && letter->size + length > post_room ()) {
+  if (letter && letter_size + length > post_room ()) {
     post_send (letter);
     letter = NULL;
   }
+  letter_size = letter ? letter_size : 0;
   if (!letter && !(letter = post_begin (CAL_LETTER_MAPS))) {
     is_stale = true;
     return NULL;
@@ -84,7 +85,8 @@ add_line (CalLetter *letter, size_t length)
   letter->maps.program = getauxval (AT_ENTRY);
   letter->maps.loader = _r_debug.r_brk;
   for (size_t i = 0; i < length; i++)
-    ((char *)(letter + 1))[letter->size++] = line[i];
+    ((char *)(letter + 1))[letter_size++] = line[i];
+  letter->size = letter_size;
   return letter;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -10,6 +11,23 @@
 /* Writes letters into the mailbox. */
 
 CalMailbox *mailbox;
+CalMailboxTerms terms;
+
+bool
+post_shares_numbers (void)
+{
+  CalFileId own = cal_file_id (CAL_PID_NAMESPACE);
+
+  return own.inode == 0 || own.inode == terms.pid_namespace.inode;
+}
+
+static bool
+terms_fit (size_t size)
+{
+  return terms.n_slots <= CAL_MOST_SLOTS
+         && size == cal_mailbox_offset (terms.n_slots, terms.slot_size)
+         && terms.slot_size >= sizeof (CalLetter) + MAX (terms.stack_size, CAL_SMALLEST_ROOM);
+}
 
 bool
 post_open (const char *path)
@@ -19,7 +37,8 @@ post_open (const char *path)
 
   if (fd < 0)
     return false;
-  if (fstat (fd, &status) == 0 && (size_t)status.st_size > sizeof *mailbox) {
+  if (fstat (fd, &status) == 0 && read (fd, &terms, sizeof terms) == sizeof terms
+      && terms_fit (status.st_size) && post_shares_numbers ()) {
     void *memory = mmap (NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
     /* It holds the stacks of other processes. */
@@ -50,7 +69,7 @@ read_clock (clockid_t clock)
 size_t
 post_room (void)
 {
-  return mailbox->slot_size - sizeof (CalLetter);
+  return terms.slot_size - sizeof (CalLetter);
 }
 
 /* Taking the first free slot keeps the memory in use small. Samples leave the last quarter to the
@@ -59,17 +78,17 @@ static CalLetter *
 claim_slot (CalLetterType type, int pid)
 {
   bool is_sample = type == CAL_LETTER_SAMPLE;
-  size_t n_slots = is_sample ? mailbox->n_slots / 4 * 3 : mailbox->n_slots;
+  size_t n_slots = is_sample ? terms.n_slots / 4 * 3 : terms.n_slots;
 
   for (size_t i = 0; i < n_slots; i++) {
     int state = CAL_SLOT_FREE;
 
     if (mailbox->states[i] == state
         && atomic_compare_exchange_strong (&mailbox->states[i], &state, pid))
-      return (CalLetter *)((char *)mailbox + cal_mailbox_offset (i, mailbox->slot_size));
+      return (CalLetter *)((char *)mailbox + cal_mailbox_offset (i, terms.slot_size));
   }
   atomic_fetch_add (is_sample ? &mailbox->lost_samples : &mailbox->lost_others, 1);
-  if (syscall (SYS_kill, mailbox->collector, 0) != 0 && errno == ESRCH)
+  if (syscall (SYS_kill, terms.collector, 0) != 0 && errno == ESRCH)
     mailbox->is_closed = true;
   return NULL;
 }
@@ -115,7 +134,7 @@ post_begin_task (CalLetterType type)
 
   if (letter) {
     letter->task.parent_pid = letter->task.parent_tid = getppid ();
-    letter->task.delay = mailbox->wants_delays ? read_delay () : -1;
+    letter->task.delay = terms.wants_delays ? read_delay () : -1;
     letter->task.lost_signal
         = (type == CAL_LETTER_END || type == CAL_LETTER_EXIT) && signals_are_lost ();
   }
@@ -125,7 +144,7 @@ post_begin_task (CalLetterType type)
 void
 post_send (CalLetter *letter)
 {
-  size_t slot = ((char *)letter - (char *)(mailbox + 1)) / mailbox->slot_size;
+  size_t slot = ((char *)letter - (char *)(mailbox + 1)) / terms.slot_size;
 
   letter->sequence = atomic_fetch_add (&mailbox->sequence, 1);
   mailbox->states[slot] = CAL_SLOT_READY;

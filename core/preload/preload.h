@@ -36,6 +36,8 @@ typedef struct {
 
 /* process.c */
 
+extern CalInjection injection;
+
 /* The functions that this library stands in front of. */
 const Originals *originals (void);
 
@@ -49,9 +51,14 @@ bool process_is_sampled (void);
 
 /* NULL unless this process, or the one that it is a copy of, was sampled. */
 extern CalMailbox *mailbox;
+extern CalMailboxTerms terms;
 
 bool post_open (const char *path);
 bool post_is_closed (void);
+
+/* Whether the collector knows this process by its own number. */
+bool post_shares_numbers (void);
+
 int64_t read_clock (clockid_t clock);
 
 /* A letter from this thread, with room for post_room() bytes after it; or NULL if there is no
@@ -60,7 +67,7 @@ CalLetter *post_begin (CalLetterType type);
 size_t post_room (void);
 void post_send (CalLetter *letter);
 
-/* The same, with the thread's counts and its parent. */
+/* Like post_begin(), with the thread's counts and its parent. */
 CalLetter *post_begin_task (CalLetterType type);
 
 /* maps.c */

@@ -6,6 +6,8 @@
 
 /* The start and end of a process. */
 
+CalInjection injection;
+
 static Originals found;
 static atomic_bool has_originals;
 static int sampled_pid;
@@ -60,12 +62,29 @@ static void
 announce_program (char **argv)
 {
   CalLetter *letter = post_begin_task (CAL_LETTER_PROGRAM);
+  size_t size = 0;
 
   if (!letter)
     return;
-  for (; argv && *argv && letter->size + strlen (*argv) < post_room (); argv++)
-    letter->size = stpcpy ((char *)(letter + 1) + letter->size, *argv) + 1 - (char *)(letter + 1);
+
+  char *text = (char *)(letter + 1);
+  for (; *argv && size + strlen (*argv) < post_room (); argv++)
+    size = stpcpy (text + size, *argv) + 1 - text;
+  letter->size = size;
   post_send (letter);
+}
+
+static bool
+take_injection (void)
+{
+  const char *library = cal_environment_find (environ, CAL_PRELOAD_PREFIX);
+  const char *path = cal_environment_find (environ, CAL_MAILBOX_PREFIX);
+
+  if (!library || !path)
+    return false;
+  cal_injection_init (&injection, library, path);
+  cal_injection_undo (environ);
+  return true;
 }
 
 void
@@ -79,12 +98,8 @@ process_start (void)
   was_tried = true;
 
   int saved = errno;
-  const char *path = cal_environment_find (environ, CAL_MAILBOX_PREFIX);
-
   originals ();
-  if (path)
-    cal_injection_undo (environ);
-  if (path && post_open (path) && signals_start () && threads_start ()) {
+  if (take_injection () && post_open (injection.mailbox) && signals_start () && threads_start ()) {
     sampled_pid = getpid ();
     pthread_atfork (before_fork, NULL, after_fork);
 

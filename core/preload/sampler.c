@@ -66,7 +66,7 @@ ends_long_call (const uint64_t *registers)
 void
 sampler_set_running (bool running)
 {
-  int64_t period = running && mailbox ? mailbox->period : 0;
+  int64_t period = running ? terms.period : 0;
   struct timespec interval = { period / SECOND, period % SECOND };
 
   self.sampled_until = read_clock (CLOCK_THREAD_CPUTIME_ID);
@@ -128,13 +128,13 @@ sampler_take (const ucontext_t *context)
     atomic_fetch_add (&mailbox->lost_time, weight);
     return;
   }
-  if (weight > mailbox->period + LONGEST_DELAY && !ends_long_call (registers))
-    weight = mailbox->period;
+  if (weight > terms.period + LONGEST_DELAY && !ends_long_call (registers))
+    weight = terms.period;
 
   letter->sample.weight = weight;
   syscall (SYS_getcpu, &letter->sample.cpu, NULL, NULL);
   for (int i = 0; i < N_REGISTERS; i++)
     letter->sample.registers[i] = registers[i];
-  letter->size = memory_copy_stack (letter + 1, registers[SP], self.stack_top, mailbox->stack_size);
+  letter->size = memory_copy_stack (letter + 1, registers[SP], self.stack_top, terms.stack_size);
   post_send (letter);
 }

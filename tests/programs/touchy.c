@@ -341,7 +341,7 @@ scribbles (void)
   CHECK (start);
   work ();
   for (int round = 0; round < 20; round++) {
-    for (int *word = (int *)(start + PAGE / 16); word < (int *)(start + 1024 * PAGE); word++)
+    for (int *word = (int *)(start + 64); word < (int *)(start + 1024 * PAGE); word++)
       *word = random () % 8 - 1;
     usleep (5000);
   }

@@ -146,6 +146,23 @@ def test_every_way_of_starting_a_program_is_followed(denied):
     profile.assert_whole_stacks()
 
 
+def test_the_library_stays_out_of_the_stacks(denied):
+    profile = denied.measure(denied.touchy, "children", measurement="cstack")
+    rows = profile.query("select * from functions where module like '%caliper%'")
+    assert [row for row in rows if row["total"] != row["self"]] == []
+    assert totals(profile, "blocked")["main"] > 700 * MS
+
+
+def test_a_new_pid_namespace_is_left_alone(denied):
+    command = ["unshare", "--user", "--pid", "--fork", denied.touchy, "child"]
+    if denied.workspace.run(*command, status=None).returncode != 0:
+        pytest.skip("users may not make namespaces")
+    profile = denied.measure(*command, measurement="overview")
+    assert "ld.so" not in profile.result.stderr
+    assert totals(profile, "cpu")[LOST] == about(100)
+    assert "namespace" in profile.diagnostics()["unexplained-time"]["message"]
+
+
 def test_libraries_that_come_and_go(denied):
     workspace = denied.workspace
     shapes = workspace.compile("stack-shapes.c")
@@ -177,9 +194,6 @@ def test_threads_that_block_every_signal_are_sampled(denied):
     costs = profile.costs("total")
     assert (costs["posix_worker"], costs["c11_worker"]) == (about(100), about(100))
     assert profile.callers("posix_worker") == profile.callers("c11_worker")
-    assert "caliper" not in json.dumps(
-        profile.query("select module from modules where total > 2e7")
-    )
 
 
 def test_a_program_with_a_handler_gets_only_its_own_signals(denied):

@@ -134,7 +134,7 @@ diagnose_gap (CalRun *run, const CalTimersReport *report, const char *allow_perf
         run->diagnostics, "unexplained-time", severity_of (report, gap), allow_perf,
         _ ("%s of CPU time has no samples, and is shown as [lost samples]. Timers miss the loading "
            "of a program and its libraries’ constructors, code that runs with SIGURG blocked, and "
-           "threads and programs that are started by raw system calls."),
+           "tasks that are started by raw system calls or in a new PID namespace."),
         time);
 }
 

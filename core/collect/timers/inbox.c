@@ -19,8 +19,8 @@
 #define SLOTS_PER_CPU 256
 #define FEWEST_SLOTS 1024
 
-/* A slot also has to hold paths. */
-#define SMALLEST_ROOM ((gsize)16 * 1024)
+/* A timer with this period fires at every tick, even in a thread that has only just started. */
+#define EVERY_TICK (100 * CAL_MICROSECOND)
 
 typedef struct {
   guint64 sequence;
@@ -30,9 +30,7 @@ typedef struct {
 struct CalInbox {
   int library, memory;
   CalMailbox *mailbox;
-  guint n_slots;
-  gsize slot_size;
-  gint64 clock_offset;
+  CalMailboxTerms terms;
   GArray *deliveries;
 };
 
@@ -64,7 +62,7 @@ cal_has_schedules (void)
 static gsize
 memory_size (const CalInbox *self)
 {
-  return cal_mailbox_offset (self->n_slots, self->slot_size);
+  return cal_mailbox_offset (self->terms.n_slots, self->terms.slot_size);
 }
 
 /* On failure, errno says why. */
@@ -78,11 +76,12 @@ make_files (CalInbox *self)
   /* Going beyond the limit would kill this process. */
   errno = EFBIG;
   if (getrlimit (RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < memory_size (self)
-      || (self->library = memfd_create (CAL_LIBRARY_NAME, MFD_CLOEXEC)) < 0
+      || (self->library = memfd_create (CAL_LIBRARY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING)) < 0
       || write (self->library, g_bytes_get_data (code, NULL), size) != size
+      || fcntl (self->library, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) != 0
       || (self->memory = memfd_create ("caliper-mailbox", MFD_CLOEXEC | MFD_ALLOW_SEALING)) < 0
       || ftruncate (self->memory, memory_size (self)) != 0
-      || fcntl (self->memory, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+      || fcntl (self->memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0)
     return FALSE;
 
   void *memory
@@ -91,46 +90,41 @@ make_files (CalInbox *self)
   return self->mailbox != NULL;
 }
 
+/* /proc can belong to another PID namespace, where this process has another number. */
 static void
 describe_files (const CalInbox *self, CalInjection *injection)
 {
-  g_snprintf (injection->library, sizeof injection->library, "/proc/%d/fd/%d", getpid (),
-              self->library);
-  g_snprintf (injection->mailbox, sizeof injection->mailbox, "/proc/%d/fd/%d", getpid (),
-              self->memory);
+  g_autofree char *number = g_file_read_link ("/proc/self", NULL);
+  g_autofree char *library
+      = g_strdup_printf ("/proc/%s/fd/%d", number ? number : "self", self->library);
+  g_autofree char *memory
+      = g_strdup_printf ("/proc/%s/fd/%d", number ? number : "self", self->memory);
 
-  g_autofree char *own_path = g_strdup_printf ("/proc/self/fd/%d", self->library);
-  injection->library_id = cal_file_id (own_path);
-  injection->loader_id = cal_own_loader ();
+  cal_injection_init (injection, library, memory);
 }
 
+/* On failure it has no mailbox, and errno says why. */
 static CalInbox *
 inbox_new (const CalSettings *settings, gboolean wants_delays)
 {
   gsize stack_size = cal_settings_number (settings, CAL_OPTION_STACK_SIZE) * 1024;
-  CalInbox *self = g_new (CalInbox, 1);
-  struct timespec now;
+  gint64 period = cal_settings_number (settings, CAL_OPTION_SAMPLING_SPEC);
+  gint64 n_slots = SLOTS_PER_CPU * sysconf (_SC_NPROCESSORS_ONLN);
+  CalInbox *self = g_new0 (CalInbox, 1);
 
-  clock_gettime (CLOCK_MONOTONIC, &now);
-  *self = (CalInbox){
-    .library = -1,
-    .memory = -1,
-    .clock_offset = cal_pmu_now () - (now.tv_sec * CAL_SECOND + now.tv_nsec),
-    .n_slots = CLAMP (SLOTS_PER_CPU * sysconf (_SC_NPROCESSORS_ONLN), FEWEST_SLOTS, CAL_MOST_SLOTS),
-    .slot_size = sizeof (CalLetter) + MAX (stack_size, SMALLEST_ROOM),
-    .deliveries = g_array_new (FALSE, FALSE, sizeof (Delivery)),
+  self->library = self->memory = -1;
+  self->deliveries = g_array_new (FALSE, FALSE, sizeof (Delivery));
+  self->terms = (CalMailboxTerms){
+    .collector = getpid (),
+    .n_slots = CLAMP (n_slots, FEWEST_SLOTS, CAL_MOST_SLOTS),
+    .slot_size = sizeof (CalLetter) + MAX (stack_size, CAL_SMALLEST_ROOM),
+    .stack_size = stack_size,
+    .wants_delays = wants_delays,
+    .period = period > cal_kernel_tick () ? period : EVERY_TICK,
+    .pid_namespace = cal_file_id (CAL_PID_NAMESPACE),
   };
-  if (!make_files (self))
-    return self;
-
-  CalMailbox *mailbox = self->mailbox;
-  describe_files (self, &mailbox->injection);
-  mailbox->collector = getpid ();
-  mailbox->n_slots = self->n_slots;
-  mailbox->slot_size = self->slot_size;
-  mailbox->stack_size = stack_size;
-  mailbox->wants_delays = wants_delays;
-  mailbox->period = cal_settings_number (settings, CAL_OPTION_SAMPLING_SPEC);
+  if (make_files (self))
+    self->mailbox->terms = self->terms;
   return self;
 }
 
@@ -154,8 +148,10 @@ cal_inbox_prepare (CalInbox **inbox, const CalSpec *spec, const char *path, GStr
     return cal_timers_refuse (denial, reason, NULL, error);
   }
 
-  const CalInjection *injection = &self->mailbox->injection;
-  CalObstacle obstacle = cal_injection_check (injection, path);
+  CalInjection injection;
+  describe_files (self, &injection);
+
+  CalObstacle obstacle = cal_injection_check (&injection, path);
   if (obstacle > CAL_OBSTACLE_NO_FILE) {
     g_autofree char *reason = g_strdup_printf (_ ("Timers cannot sample “%s” instead, because %s."),
                                                path, cal_obstacle_cause (obstacle));
@@ -165,7 +161,7 @@ cal_inbox_prepare (CalInbox **inbox, const CalSpec *spec, const char *path, GStr
 
   g_auto (GStrv) before = *environment;
   g_autofree gpointer room = g_malloc (cal_injection_size (before));
-  *environment = g_strdupv (cal_injection_apply (injection, before, room));
+  *environment = g_strdupv (cal_injection_apply (&injection, before, room));
   return TRUE;
 }
 
@@ -187,7 +183,7 @@ cal_inbox_free (CalInbox *self)
 static const CalLetter *
 letter_in (const CalInbox *self, guint slot)
 {
-  return (gconstpointer)((char *)self->mailbox + cal_mailbox_offset (slot, self->slot_size));
+  return (gconstpointer)((char *)self->mailbox + cal_mailbox_offset (slot, self->terms.slot_size));
 }
 
 static int
@@ -205,20 +201,20 @@ cal_inbox_drain (CalInbox *self, CalLetterFunc func, gpointer user_data)
   guint64 limit = self->mailbox->sequence;
 
   g_array_set_size (self->deliveries, 0);
-  for (guint slot = 0; slot < self->n_slots; slot++)
+  for (guint slot = 0; slot < self->terms.n_slots; slot++)
     if (self->mailbox->states[slot] == CAL_SLOT_READY && letter_in (self, slot)->sequence < limit)
       g_array_append_vals (self->deliveries, &(Delivery){ letter_in (self, slot)->sequence, slot },
                            1);
   g_array_sort (self->deliveries, compare_deliveries);
 
-  gint64 now = cal_pmu_now ();
+  gint64 now = cal_pmu_now (), offset = cal_pmu_clock_offset ();
   for (guint i = 0; i < self->deliveries->len; i++) {
     guint slot = CAL_AT (self->deliveries, Delivery, i)->slot;
     CalLetter letter = *letter_in (self, slot);
 
     letter.name[sizeof letter.name - 1] = '\0';
-    letter.time = CLAMP (letter.time, 0, now - self->clock_offset) + self->clock_offset;
-    if (letter.size <= self->slot_size - sizeof letter && letter.pid > 0 && letter.tid > 0)
+    letter.time = CLAMP (letter.time, offset, now + offset) - offset;
+    if (letter.size <= self->terms.slot_size - sizeof letter && letter.pid > 0 && letter.tid > 0)
       func (&letter, (const guint8 *)(letter_in (self, slot) + 1), user_data);
     self->mailbox->states[slot] = CAL_SLOT_FREE;
   }
@@ -227,7 +223,7 @@ cal_inbox_drain (CalInbox *self, CalLetterFunc func, gpointer user_data)
 void
 cal_inbox_forget (CalInbox *self, int pid)
 {
-  for (guint slot = 0; slot < self->n_slots; slot++)
+  for (guint slot = 0; slot < self->terms.n_slots; slot++)
     if (self->mailbox->states[slot] == pid)
       self->mailbox->states[slot] = CAL_SLOT_FREE;
 }

@@ -195,15 +195,16 @@ open_timer (Timers *self, GError **error)
 static gpointer
 timers_open (CalRecording *recording, GError **error)
 {
-  const CalMailbox *mailbox = cal_inbox_mailbox (recording->inbox);
-  gint64 period = MAX (mailbox->period, cal_kernel_tick ());
+  const CalMailboxTerms *terms = &cal_inbox_mailbox (recording->inbox)->terms;
+  gint64 period = MAX (terms->period, cal_kernel_tick ());
   Timers *self = g_new0 (Timers, 1);
 
   self->recording = recording;
   self->accounts = cal_accounts_new ();
   self->tasks = cal_tasks_new (recording, self->accounts);
   self->library = open_library (recording);
-  self->stack_size = mailbox->stack_size;
+  cal_stack_builder_hide (recording->stacks, self->library);
+  self->stack_size = terms->stack_size;
   self->report.facts
       = (CalTimeFacts){ .period = period, .n_timers = UNFINISHED_PERIODS, .kernel_sampled = TRUE };
   if (!open_timer (self, error)) {
@@ -212,7 +213,7 @@ timers_open (CalRecording *recording, GError **error)
   }
   self->metric = cal_recording_cpu_metric (recording);
   CAL_AT (recording->run->metrics, CalMetric, self->metric)->period = period;
-  cal_timers_label (recording->run, period, mailbox->wants_delays);
+  cal_timers_label (recording->run, period, terms->wants_delays);
   return self;
 }
 
