@@ -216,7 +216,7 @@ cal_injection_undo (char **environment)
 
   /* A shell keeps only one of two entries with the same name. */
   if (others && !cal_environment_find (environment, CAL_PRELOAD_PREFIX)) {
-    memmove (ours, others + 1, strlen (others));
+    memmove (ours, others + 1, strlen (others + 1) + 1);
     environment[n - 2] = ours - strlen (CAL_PRELOAD_PREFIX);
   } else if (ours) {
     /* Some runtimes look for the auxiliary vector right after the environment. */
