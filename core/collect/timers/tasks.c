@@ -28,7 +28,6 @@ typedef struct {
 
 struct CalTasks {
   CalRecording *recording;
-  GArray *accounts;
   GHashTable *processes, *threads; /* the live ones, by number */
   GQueue turns;                    /* all threads, the next to be read first */
   GArray *dead;                    /* int */
@@ -96,12 +95,11 @@ add_thread (CalTasks *self, int pid, int tid)
 }
 
 CalTasks *
-cal_tasks_new (CalRecording *recording, GArray *accounts)
+cal_tasks_new (CalRecording *recording)
 {
   CalTasks *self = g_new0 (CalTasks, 1);
 
   self->recording = recording;
-  self->accounts = accounts;
   self->processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->dead = g_array_new (FALSE, FALSE, sizeof (int));
@@ -214,7 +212,7 @@ static CalTask
 update_thread (CalTasks *self, const Thread *thread, const char *name, gint64 clock)
 {
   CalTask task = task_of (self, thread);
-  CalAccount *account = cal_accounts_find (self->accounts, task);
+  CalAccount *account = cal_accounts_find (self->recording->accounts, task);
   CalThread *entry = CAL_AT (self->recording->run->threads, CalThread, task.thread);
 
   account->clocked = MAX (account->clocked, clock);

@@ -6,8 +6,8 @@
  * processes that end without a word. Use it with the run's lock held. */
 typedef struct CalTasks CalTasks;
 
-/* It keeps the threads' clocks in ACCOUNTS, which is borrowed. */
-CalTasks *cal_tasks_new (CalRecording *recording, GArray *accounts);
+/* It keeps the threads' clocks in the recording's accounts. */
+CalTasks *cal_tasks_new (CalRecording *recording);
 void cal_tasks_free (CalTasks *self);
 
 /* Takes in what any letter tells of processes, threads and code. Returns the task that sent it. */

@@ -25,7 +25,6 @@ typedef struct {
   CalRecording *recording;
   CalTasks *tasks;
   CalImage *library;
-  GArray *accounts;
   CalId metric;
   gsize stack_size;
   int timer;
@@ -58,7 +57,7 @@ add_sample (Timers *self, CalTask task, const CalLetter *letter, const guint8 *b
                                                    letter->sample.cpu, self->metric });
   if (recording->watcher.on_cpu_sample)
     recording->watcher.on_cpu_sample (letter->tid, time, stack, recording->watcher.data);
-  cal_accounts_find (self->accounts, task)->sampled += weight;
+  cal_accounts_find (recording->accounts, task)->sampled += weight;
   recording->run->info->samples++;
 }
 
@@ -131,16 +130,16 @@ timers_finish (gpointer state)
   CalTimeFacts *facts = &report->facts;
   gint64 clocked = 0;
 
-  cal_accounts_find (self->accounts, (CalTask){ 0 });
-  for (guint i = 0; i < self->accounts->len; i++)
-    clocked += CAL_AT (self->accounts, CalAccount, i)->clocked;
+  cal_accounts_find (self->recording->accounts, (CalTask){ 0 });
+  for (guint i = 0; i < self->recording->accounts->len; i++)
+    clocked += CAL_AT (self->recording->accounts, CalAccount, i)->clocked;
   facts->dropped = MAX (mailbox->lost_time, 0);
   cal_time_facts_add_totals (facts, run->info, clocked);
 
-  report->unsampled = cal_unsampled_split (self->accounts, facts);
+  report->unsampled = cal_unsampled_split (self->recording->accounts, facts);
   report->lost_others = mailbox->lost_others;
   report->timer_failure = mailbox->timer_failure;
-  cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);
+  cal_unsampled_add (run, self->metric, self->recording->accounts, facts, &report->unsampled);
   cal_timers_diagnose (run, report);
   cal_stack_builder_diagnose (self->recording->stacks, self->stack_size);
 }
@@ -157,7 +156,6 @@ timers_free (gpointer state)
   g_free (self->report.signal_taker);
   cal_image_unref (self->library);
   cal_tasks_free (self->tasks);
-  g_array_unref (self->accounts);
   g_free (self);
 }
 
@@ -200,8 +198,7 @@ timers_open (CalRecording *recording, GError **error)
   Timers *self = g_new0 (Timers, 1);
 
   self->recording = recording;
-  self->accounts = cal_accounts_new ();
-  self->tasks = cal_tasks_new (recording, self->accounts);
+  self->tasks = cal_tasks_new (recording);
   self->library = open_library (recording);
   cal_stack_builder_hide (recording->stacks, self->library);
   self->stack_size = terms->stack_size;

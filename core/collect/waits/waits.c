@@ -419,7 +419,8 @@ waits_stop (gpointer state)
   end_threads (self, run_time (self, self->recording->drained));
 
   GArray *accounts = self->recording->accounts;
-  for (guint i = 0; cal_pmu_event_overflows (self->switches) > 0 && i < accounts->len; i++)
+  gboolean has_all_switches = self->switches && count_overflows (self) == 0;
+  for (guint i = 0; !has_all_switches && i < accounts->len; i++)
     CAL_AT (accounts, CalAccount, i)->switched = 0;
 }
 
