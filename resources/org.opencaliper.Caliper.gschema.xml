@@ -83,6 +83,10 @@
       <default>false</default>
       <summary>Whether tables show C++ and Rust names whole</summary>
     </key>
+    <key name="fold-recursion" type="b">
+      <default>false</default>
+      <summary>Whether the call tree and the flame graph fold recursion</summary>
+    </key>
     <key name="flame-root-on-top" type="b">
       <default>false</default>
       <summary>Whether the flame graph hangs from the top</summary>

@@ -3,6 +3,8 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#define LIFETIME_TOLERANCE 0.03
+
 static void
 lane_clear (gpointer lane)
 {
@@ -92,9 +94,12 @@ add_samples (const CalTimeline *self, gboolean is_time, CalLane *threads)
                         : g_array_index (samples->metric, guint16, i) != self->metric;
     double to = ((double)time - self->start) * scale;
 
-    if (time == CAL_ABSENT || part >= self->n_parts)
+    if (part >= self->n_parts)
       continue;
     threads[thread].totals[part] += weight;
+    if (time == CAL_ABSENT)
+      continue;
+    threads[thread].is_timed = TRUE;
     if (weight > 0 && kept[g_array_index (samples->stack, CalId, i)]
         && (!has_subjects
             || cal_view_keeps_subject (self->view, g_array_index (samples->subject, CalId, i),
@@ -135,6 +140,50 @@ busy_total (const CalLane *lane)
 {
   return lane->totals[CAL_STATE_RUNNING] + lane->totals[CAL_STATE_PREEMPTED]
          + lane->totals[CAL_STATE_BLOCKED];
+}
+
+/* Time in the kernel is often not sampled, but a thread that is neither blocked nor preempted runs.
+ * That holds only if the thread was watched all its life, which its totals tell. */
+static void
+fill_in_running (const CalTimeline *self, CalLane *lane)
+{
+  const CalThread *thread = CAL_AT (cal_view_run (self->view)->threads, CalThread, lane->thread);
+
+  if (thread->start == CAL_ABSENT || thread->end == CAL_ABSENT)
+    return;
+
+  double life = (double)thread->end - thread->start;
+  double room = (double)(self->end - self->start) / self->n_bins;
+  double from = ((double)thread->start - self->start) / room, to = from + life / room;
+
+  if (fabs (busy_total (lane) + lane->totals[CAL_STATE_IDLE] - life) > life * LIFETIME_TOLERANCE
+      || to < 0 || from >= self->n_bins)
+    return;
+
+  guint first = MAX (from, 0), last = MIN (to, self->n_bins - 1);
+
+  lane_cover (lane, first, last);
+  for (guint i = first; i <= last; i++) {
+    float *bin = cal_lane_bin (lane, i - lane->first_bin);
+    double alive = (MIN (to, i + 1) - MAX (from, i)) * room;
+
+    bin[CAL_STATE_RUNNING]
+        = MAX (bin[CAL_STATE_RUNNING],
+               alive - bin[CAL_STATE_PREEMPTED] - bin[CAL_STATE_BLOCKED] - bin[CAL_STATE_IDLE]);
+  }
+}
+
+/* Whether the filter leaves every sample of a thread in its lane. */
+static gboolean
+keeps_whole_lanes (const GArray *filter)
+{
+  static const CalTermKind thinning[]
+      = { CAL_TERM_OBJECT, CAL_TERM_MODULE, CAL_TERM_FOCUS, CAL_TERM_NO_IDLE };
+
+  for (guint i = 0; i < G_N_ELEMENTS (thinning); i++)
+    if (cal_filter_has (filter, thinning[i]))
+      return FALSE;
+  return TRUE;
 }
 
 static int
@@ -216,7 +265,9 @@ cal_timeline_new (CalView *view, CalId metric, gint64 start, gint64 end, guint n
   for (CalLane *lane = threads; lane < threads + run->threads->len; lane++) {
     if (self->n_parts > 1)
       level_states (lane, (double)(self->end - self->start) / self->n_bins);
-    if (busy_total (lane) != 0 || lane->totals[CAL_STATE_IDLE] != 0 || lane->bins)
+    if (self->n_parts > 1 && lane->is_timed && keeps_whole_lanes (cal_view_filter (view)))
+      fill_in_running (self, lane);
+    if (lane->is_timed)
       g_array_append_vals (self->lanes, lane, 1);
   }
   g_array_sort (self->lanes, compare_lanes);

@@ -13,6 +13,7 @@ typedef struct {
   guint first_bin;             /* a short-lived thread has only the bins that it touched */
   GArray *bins;                /* from first_bin on, each a float for each part; or NULL */
   guint bin_size;
+  gboolean is_timed; /* whether any of its samples has a time */
 } CalLane;
 
 typedef struct {

@@ -63,6 +63,7 @@ def answers(measured):
 
 @pytest.fixture
 def window(launch, measured):
+    measured.run("rm", "-rf", ".config")  # the choices that an earlier test made
     started = launch("profile.caliper", workspace=measured)
     started.find("text", "Disassembly")
     return started

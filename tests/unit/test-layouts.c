@@ -121,7 +121,7 @@ test_timeline_spreads_time (void)
   g_autoptr (CalTimeline) part = cal_timeline_new (view, 0, 60, 70, 2);
 
   g_assert_cmpuint (whole->lanes->len, ==, 3);
-  g_assert_cmpint (CAL_AT (whole->lanes, CalLane, 1)->totals[0], ==, 70);
+  g_assert_cmpint (CAL_AT (whole->lanes, CalLane, 1)->totals[0], ==, 75);
   assert_bin (whole, 1, 0, 0);
   assert_bin (whole, 1, 1, 30);
   assert_bin (whole, 1, 2, 20);

@@ -132,6 +132,27 @@ test_states (void)
   g_assert_cmpfloat (cal_lane_weight (sum, 5, CAL_STATE_IDLE), ==, 0);
 }
 
+static double
+running_late (CalRun *run)
+{
+  g_autoptr (CalView) view = cal_view_new (run, NULL);
+  g_autoptr (CalTimeline) timeline = cal_timeline_new (view, CPU, 0, 1000, 10);
+
+  return cal_lane_weight (CAL_AT (timeline->lanes, CalLane, 1), 4, CAL_STATE_RUNNING);
+}
+
+static void
+test_unsampled_running (void)
+{
+  g_autoptr (CalRun) run = contended_run ();
+
+  CAL_AT (run->threads, CalThread, 0)->start = 0;
+  CAL_AT (run->threads, CalThread, 0)->end = 500;
+  g_assert_cmpfloat (running_late (run), ==, 0); /* nothing accounts for that time */
+  sample_run_add (run, "main:5", CAL_ABSENT, 0, CPU, 400);
+  g_assert_cmpfloat (running_late (run), ==, 100);
+}
+
 static void
 test_merging (void)
 {
@@ -162,6 +183,7 @@ main (int argc, char **argv)
   g_test_add_func ("/waits/idle-waits-come-last", test_idle_waits_come_last);
   g_test_add_func ("/waits/filters", test_filters);
   g_test_add_func ("/waits/states", test_states);
+  g_test_add_func ("/waits/unsampled-running", test_unsampled_running);
   g_test_add_func ("/waits/merging", test_merging);
   return g_test_run ();
 }

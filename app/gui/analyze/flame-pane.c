@@ -151,6 +151,8 @@ build (CalPane *pane, GtkBuilder *builder)
   g_signal_connect (self->legend, "style-updated", G_CALLBACK (show_legend), NULL);
   g_signal_connect (flip, "toggled", G_CALLBACK (on_flipped), self);
   g_signal_connect_swapped (self->bottom_up, "toggled", G_CALLBACK (refresh), pane);
+  g_settings_bind (cal_gui_settings (), "fold-recursion", self->fold, "active",
+                   G_SETTINGS_BIND_NO_SENSITIVITY);
   g_signal_connect_swapped (self->fold, "toggled", G_CALLBACK (refresh), pane);
   g_settings_bind (cal_gui_settings (), "flame-root-on-top", flip, "active",
                    G_SETTINGS_BIND_NO_SENSITIVITY);

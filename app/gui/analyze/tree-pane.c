@@ -1,5 +1,6 @@
 #include "analyze/pane.h"
 #include "analyze/tree.h"
+#include "settings.h"
 #include "widgets/support.h"
 
 #include <glib/gi18n.h>
@@ -106,6 +107,8 @@ build (CalPane *pane, GtkBuilder *builder)
   self->fold = CAL_OBJECT (builder, "fold");
   g_signal_connect (self->table, "children-wanted", G_CALLBACK (on_children_wanted), pane);
   g_signal_connect_swapped (self->bottom_up, "toggled", G_CALLBACK (refresh), pane);
+  g_settings_bind (cal_gui_settings (), "fold-recursion", self->fold, "active",
+                   G_SETTINGS_BIND_NO_SENSITIVITY);
   g_signal_connect_swapped (self->fold, "toggled", G_CALLBACK (refresh), pane);
 }
 

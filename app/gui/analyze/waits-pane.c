@@ -137,6 +137,18 @@ on_place_selected (CalPane *pane, CalKey key)
     cal_analysis_select (pane->analysis, line);
 }
 
+static char *
+details_title (const CalRun *run, CalKey key, gboolean is_held)
+{
+  const CalObject *object = CAL_AT (run->objects, CalObject, CAL_KEY_ID (key));
+  g_autofree char *name = cal_object_title (object);
+
+  if (object->kind == CAL_OBJECT_UNKNOWN)
+    return g_strdup (_ ("Waits that were timed, but whose cause was not seen"));
+  return g_strdup_printf (
+      is_held ? _ ("Who waited for %s, and who held it") : _ ("Who waited for %s"), name);
+}
+
 static void
 show_places (gpointer data, gpointer owner)
 {
@@ -149,9 +161,7 @@ show_places (gpointer data, gpointer owner)
     return;
 
   gboolean is_held = has_holders (job->places);
-  g_autofree char *title = g_strdup_printf (is_held ? _ ("Who waited for %s, and who held it")
-                                                    : _ ("Who waited for %s"),
-                                            cell (job->places, 0, "object").text);
+  g_autofree char *title = details_title (pane->analysis->run, job->object, is_held);
   CalTableStyle style = {
     is_held ? "blocked function line holder holder_function holder_line"
             : "blocked function file line",

@@ -9,7 +9,7 @@
 /* Widths, in digits. */
 #define SHARE_WIDTH 6
 #define WIDEST_NAME 20
-#define WIDEST_NAME_AMONG_METRICS 34 /* other metrics leave no spare room to grow into */
+#define WIDEST_NAME_AMONG_METRICS 30 /* other metrics leave no spare room to grow into */
 #define WIDEST_TEXT 14
 #define TREE_NAME_WIDTH 24
 
