@@ -1,5 +1,7 @@
 #include "analyze/timeline.h"
 
+#include "analyze/stacks.h"
+
 #include <glib/gi18n.h>
 #include <math.h>
 
@@ -55,57 +57,41 @@ run_duration (const CalRun *run)
   const gint64 *times = (const gint64 *)run->samples.time->data;
   gint64 duration = MAX (run->info->wall, 1);
 
-  for (guint i = 0; i < run->samples.time->len; i++)
+  for (guint i = 0, n_samples = run->samples.time->len; i < n_samples; i++)
     if (times[i] >= duration && times[i] < G_MAXINT64)
       duration = times[i] + 1;
   return duration;
 }
 
-/* A byte for each stack: whether the view keeps it. Samples are many, and come in no stack order.
- */
-static guint8 *
-kept_stacks (const CalView *view)
-{
-  guint n_stacks = cal_view_run (view)->nodes->len;
-  guint8 *kept = g_new (guint8, n_stacks);
-
-  for (CalId stack = 0; stack < n_stacks; stack++)
-    kept[stack] = cal_view_keeps_stack (view, stack);
-  return kept;
-}
-
 static void
 add_samples (const CalTimeline *self, gboolean is_time, CalLane *threads)
 {
-  const CalRun *run = cal_view_run (self->view);
-  const CalSamples *samples = &run->samples;
-  const GArray *filter = cal_view_filter (self->view);
-  gboolean has_subjects
-      = cal_filter_has (filter, CAL_TERM_OBJECT) || cal_filter_has (filter, CAL_TERM_NO_IDLE);
-  g_autofree guint8 *kept = kept_stacks (self->view);
-  g_autofree CalThreadState *states = self->n_parts > 1 ? cal_run_metric_states (run) : NULL;
-  double scale = (double)self->n_bins / (self->end - self->start);
+  const CalView *view = self->view;
+  const CalSamples *samples = &view->run->samples;
+  const gint64 *times = (const gint64 *)samples->time->data;
+  const gint64 *weights = (const gint64 *)samples->weight->data;
+  const CalId *stacks = (const CalId *)samples->stack->data;
+  const CalId *owners = (const CalId *)samples->thread->data;
+  const guint16 *metrics = (const guint16 *)samples->metric->data;
+  g_autofree CalThreadState *states = self->n_parts > 1 ? cal_run_metric_states (view->run) : NULL;
+  double scale = (double)self->n_bins / (self->end - self->start), start = self->start;
 
-  for (guint i = 0; i < samples->time->len; i++) {
-    gint64 time = g_array_index (samples->time, gint64, i);
-    gint64 weight = g_array_index (samples->weight, gint64, i);
-    CalId thread = g_array_index (samples->thread, CalId, i);
-    guint part = states ? cal_view_sample_state (self->view, states, i)
-                        : g_array_index (samples->metric, guint16, i) != self->metric;
-    double to = ((double)time - self->start) * scale;
+  for (guint i = 0, n_samples = samples->time->len; i < n_samples; i++) {
+    guint part = states ? cal_view_sample_state (view, states, i) : metrics[i] != self->metric;
+    CalLane *lane = &threads[owners[i]];
+    double weight = weights[i], to = (times[i] - start) * scale;
 
     if (part >= self->n_parts)
       continue;
-    threads[thread].totals[part] += weight;
-    if (time == CAL_ABSENT)
+    lane->totals[part] += weights[i];
+    if (times[i] == CAL_ABSENT)
       continue;
-    threads[thread].is_timed = TRUE;
-    if (weight > 0 && kept[g_array_index (samples->stack, CalId, i)]
-        && (!has_subjects
-            || cal_view_keeps_subject (self->view, g_array_index (samples->subject, CalId, i),
-                                       thread)))
-      lane_add (&threads[thread], self->n_bins, part, is_time ? to - weight * scale : to, to,
-                weight);
+    lane->is_timed = TRUE;
+    if (weight > 0 && (!view->kept_stacks || view->kept_stacks[stacks[i]])
+        && (!view->kept_subjects
+            || cal_view_keeps_subject (view, g_array_index (samples->subject, CalId, i),
+                                       owners[i])))
+      lane_add (lane, self->n_bins, part, is_time ? to - weight * scale : to, to, weight);
   }
 }
 

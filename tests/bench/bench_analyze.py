@@ -1,7 +1,6 @@
 """How quickly the Analyze view opens, filters, sorts and draws, and starts beside Hotspot."""
 
 import importlib
-import math
 import shutil
 import subprocess
 import tempfile
@@ -18,6 +17,7 @@ SCREEN = (1920, 1080)
 TICK = 0.01
 QUIET = 4
 GIVE_UP = 60
+MILLION_SECONDS = 57  # at 50 us, with some to spare for the kernel, which is not sampled
 
 
 def samples_in(workspace: Workspace, project: str) -> int:
@@ -85,6 +85,13 @@ def record(workspace: Workspace, project: str, period: str, rounds: int) -> int:
     return samples_in(workspace, project)
 
 
+def record_a_million(workspace: Workspace, project: str) -> int:
+    """Samples follow CPU time, so the workload is given that much of it, however fast it runs."""
+    limited = ["prlimit", f"--cpu={MILLION_SECONDS}", *python_workload(workspace, 100_000)]
+    workspace.caliper("scgprof", "-d", project, "-s", "50us", *limited, status=None)
+    return samples_in(workspace, project)
+
+
 def main() -> None:
     # The window tests' helpers have no type annotations, so they are kept from the type checker.
     desktop = importlib.import_module("gui.desktop").Desktop(SCREEN)
@@ -101,8 +108,7 @@ def main() -> None:
         )
         show_launch(workspace, env, python_workload(workspace, rounds))
 
-        per_round = record(workspace, "trial.caliper", "50us", 2) / 2
-        count = record(workspace, "real.caliper", "50us", math.ceil(1_050_000 / per_round))
+        count = record_a_million(workspace, "real.caliper")
         heading(f"Analyze: CPython, {count:,} samples")
         show_view(workspace, env, "real.caliper", opening=500, step=100, memory=200)
 

@@ -21,9 +21,11 @@
 #include "widgets/timeline-view.h"
 
 #include <glib/gi18n.h>
+#include <malloc.h>
 
 #define MOUSE_BACK 8
 #define MOUSE_FORWARD 9
+#define LARGE_BLOCK (1 << 20)
 
 static const struct {
   const char *id, *title;
@@ -392,6 +394,10 @@ cal_analyze_view_class_init (CalAnalyzeViewClass *class)
   for (guint i = 0; i < G_N_ELEMENTS (in_templates); i++)
     g_type_ensure (in_templates[i]);
   add_style ();
+#ifdef M_MMAP_THRESHOLD
+  /* Otherwise each worker thread's heap keeps the arrays of the last large view that it made. */
+  mallopt (M_MMAP_THRESHOLD, LARGE_BLOCK);
+#endif
   widget_class->destroy = destroy;
   gtk_widget_class_set_template_from_resource (widget_class, CAL_ANALYZE_RESOURCE ("view.ui"));
   gtk_widget_class_bind_template_child (widget_class, CalAnalyzeView, stack);
