@@ -4,6 +4,7 @@
 #include "widgets/support.h"
 
 #define ROWS_AT_ONCE 1000
+#define MOST_ROWS_AT_ONCE 6000
 #define STEADY_FRAMES 3
 #define MOST_FRAMES 120
 
@@ -154,13 +155,6 @@ place_cursor (CalCodeView *self)
   scroll_to_row (self);
 }
 
-void
-cal_code_view_go_to (CalCodeView *self, guint row)
-{
-  set_row (self, row);
-  place_cursor (self);
-}
-
 static void
 dim_remark (CalCodeView *self, guint row)
 {
@@ -201,6 +195,20 @@ load_more (gpointer data)
     return G_SOURCE_CONTINUE;
   self->loader = 0;
   return G_SOURCE_REMOVE;
+}
+
+void
+cal_code_view_go_to (CalCodeView *self, guint row)
+{
+  set_row (self, row);
+  /* Otherwise the top of the text would show for a moment. */
+  while (self->loader && row < MOST_ROWS_AT_ONCE && row >= self->n_loaded) {
+    guint loader = self->loader;
+
+    if (!load_more (self))
+      g_source_remove (loader);
+  }
+  place_cursor (self);
 }
 
 static GtkSourceLanguage *

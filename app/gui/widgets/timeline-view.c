@@ -11,7 +11,7 @@
 #define TICK_SPACING 11 /* digits, at least */
 #define PADDING 6
 #define BIN_WIDTH 2
-#define TALLEST_LANE 48
+#define TALLEST_LANE 100
 #define DRAG_THRESHOLD 4
 #define SHORTEST_SPAN (10 * CAL_MICROSECOND)
 
