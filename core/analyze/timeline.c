@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define LIFETIME_TOLERANCE 0.03
+#define ROUNDING 0.001
 
 static void
 lane_clear (gpointer lane)
@@ -142,8 +143,8 @@ fill_in_running (const CalTimeline *self, CalLane *lane)
   double room = (double)(self->end - self->start) / self->n_bins;
   double from = ((double)thread->start - self->start) / room, to = from + life / room;
 
-  if (fabs (busy_total (lane) + lane->totals[CAL_STATE_IDLE] - life) > life * LIFETIME_TOLERANCE
-      || to < 0 || from >= self->n_bins)
+  if (life - busy_total (lane) - lane->totals[CAL_STATE_IDLE] > life * LIFETIME_TOLERANCE || to < 0
+      || from >= self->n_bins)
     return;
 
   guint first = MAX (from, 0), last = MIN (to, self->n_bins - 1);
@@ -152,10 +153,10 @@ fill_in_running (const CalTimeline *self, CalLane *lane)
   for (guint i = first; i <= last; i++) {
     float *bin = cal_lane_bin (lane, i - lane->first_bin);
     double alive = (MIN (to, i + 1) - MAX (from, i)) * room;
+    double rest = alive - bin[CAL_STATE_PREEMPTED] - bin[CAL_STATE_BLOCKED] - bin[CAL_STATE_IDLE];
 
-    bin[CAL_STATE_RUNNING]
-        = MAX (bin[CAL_STATE_RUNNING],
-               alive - bin[CAL_STATE_PREEMPTED] - bin[CAL_STATE_BLOCKED] - bin[CAL_STATE_IDLE]);
+    if (rest > room * ROUNDING)
+      bin[CAL_STATE_RUNNING] = rest;
   }
 }
 

@@ -329,5 +329,5 @@ def test_a_filter_that_leaves_nothing_says_so(window, measured):
     for page in "12345":
         window.key(f"alt+{page}")
         window.find("page tab list", "Panes").find("label", "Nothing Passes the Filter")
-    window.key("ctrl+shift+x")
+    window.press("Remove All")
     window.find("chart", "Call graph")

@@ -126,8 +126,8 @@ def test_each_state_has_its_costs_and_idle_waits_can_be_hidden(window, measured)
     table = open_page(window, "Functions", "table", "Costs")
 
     def check(metric, *options):
-        sql = f"SELECT self FROM functions WHERE metric = '{metric}' ORDER BY self DESC"
-        heaviest = measured.query(sql, *options)[0]["self"]
+        sql = f"SELECT max(self) AS most FROM functions WHERE metric = '{metric}'"
+        heaviest = measured.query(sql, *options)[0]["most"]
         expect(lambda: row_of(table, 0)[0], cell_text(heaviest, totals(measured, *options)[metric]))
 
     for metric in ("preempted", "blocked", "wall"):
@@ -151,7 +151,8 @@ def test_a_lane_tells_the_time_in_each_state(window, measured):
     timeline = window.find("chart", "Timeline")
     wait_for(lambda: timeline.description, "the lanes")
     window.click(timeline, at=(0.05, 0.53))
-    tid = wait_for(lambda: re.match(r"server \((\d+)\)", timeline.description), "a server")[1]
+    expect(lambda: timeline.description, re.compile("^(server|indexer) "))
+    tid = re.search(r"\d+", timeline.description)[0]
     blocked = time_text(totals(measured, f"--only-thread={tid}")["blocked"])
     assert re.search(f"Running .*, Preempted .*, Blocked {blocked}, Idle 0", timeline.description)
 

@@ -14,7 +14,7 @@
 #define N_WAITS 4
 #define N_PATHS 5
 #define CALLERS_NAMED 12
-#define NEGLIGIBLE 100 /* waits that are so many times shorter than the work */
+#define NEGLIGIBLE 100 /* waits that are so many times shorter than the rest */
 
 typedef struct {
   CalTableView *functions, *paths, *processes, *waits;
@@ -69,6 +69,19 @@ name_callers (CalTable *paths)
   return paths;
 }
 
+static CalTable *
+top_waits (const Job *job)
+{
+  CalTable *waits = cal_findings_waits (job->base.findings);
+  guint blocked = cal_table_find_column (waits, "blocked", NULL), count = 0;
+  gint64 least = (job->states[CAL_STATE_RUNNING] + job->states[CAL_STATE_BLOCKED]) / NEGLIGIBLE;
+
+  while (count < MIN (waits->n_rows, N_WAITS)
+         && cal_table_cell (waits, count, blocked)->number > least)
+    count++;
+  return cal_waits_select (waits, FALSE, count, NULL);
+}
+
 static void
 compute_functions (gpointer data)
 {
@@ -78,9 +91,8 @@ compute_functions (gpointer data)
       = cal_job_keep_table (job, cal_table_heaviest (cal_findings_functions (job->base.findings),
                                                      job->base.metric, N_FUNCTIONS));
   if (cal_run_has_waits (cal_view_run (job->base.view))) {
-    job->waits = cal_job_keep_table (
-        job, cal_waits_select (cal_findings_waits (job->base.findings), FALSE, N_WAITS, NULL));
     cal_view_state_times (job->base.view, job->states);
+    job->waits = cal_job_keep_table (job, top_waits (job));
   }
 }
 
@@ -94,8 +106,7 @@ show_waits (CalPane *pane, const Job *job)
 
   cal_state_bar_set (self->states, job->states);
   cal_table_view_show (self->waits, job->waits, &style);
-  gtk_widget_set_visible (self->waits_box,
-                          job->waits->n_rows > 0 && blocked > running / NEGLIGIBLE);
+  gtk_widget_set_visible (self->waits_box, job->waits->n_rows > 0);
 
   /* What costs the run more comes first, and stays there whatever the filter. */
   if (!self->is_ordered && blocked > running / 2)
@@ -212,6 +223,7 @@ show_facts (GtkBuilder *builder, CalRun *run)
   }
   gtk_label_set_text (CAL_OBJECT (builder, "command"),
                       run->info->command ? run->info->command : "");
+  gtk_widget_set_tooltip_text (CAL_OBJECT (builder, "command"), run->info->command);
   gtk_label_set_text (CAL_OBJECT (builder, "byline"), byline->str);
 }
 

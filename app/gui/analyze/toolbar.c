@@ -7,9 +7,6 @@
 
 /* Work that ends sooner would only make the spinner flicker. */
 #define SPINNER_DELAY_MS 200
-/* So many chips go in the toolbar, where the click that made one moves nothing under the pointer.
- */
-#define FEW_CHIPS 2
 
 /* In characters. */
 #define CHIP_WIDTH 36
@@ -23,7 +20,7 @@ struct _CalToolbar {
   GtkEntry *search;
   GtkMenuButton *menu;
   GtkWidget *filter_bar, *no_idle;
-  GtkContainer *few_chips, *chips;
+  GtkContainer *object_chip, *chips;
 
   CalAnalysis *analysis;
   guint spinner_timer;
@@ -32,11 +29,9 @@ struct _CalToolbar {
 G_DEFINE_FINAL_TYPE (CalToolbar, cal_toolbar, GTK_TYPE_BOX)
 
 static void
-on_chip_clicked (GtkWidget *chip, CalToolbar *self)
+on_chip_clicked (GObject *chip, CalToolbar *self)
 {
-  g_autoptr (GList) chips
-      = gtk_container_get_children (GTK_CONTAINER (gtk_widget_get_parent (chip)));
-  CalTerm term = g_array_index (self->analysis->filter, CalTerm, g_list_index (chips, chip));
+  CalTerm term = *(const CalTerm *)g_object_get_data (chip, "cal-term");
 
   cal_analysis_remove_term (self->analysis, &term);
 }
@@ -61,23 +56,27 @@ chip_new (const CalTerm *term, const CalRun *run)
   return chip;
 }
 
+/* One click on a row filters by an object. Its chip stays in the toolbar, because a new bar would
+ * move the rows under the pointer. */
 static void
 show_chips (CalToolbar *self)
 {
   const GArray *filter = self->analysis->filter;
+  gboolean has_object = cal_filter_has (filter, CAL_TERM_OBJECT);
 
-  gtk_container_foreach (self->few_chips, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
+  gtk_container_foreach (self->object_chip, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
   gtk_container_foreach (self->chips, (GtkCallback)(GCallback)gtk_widget_destroy, NULL);
   for (guint i = 0; i < filter->len; i++) {
-    GtkWidget *chip = chip_new (CAL_AT (filter, CalTerm, i), self->analysis->run);
+    const CalTerm *term = CAL_AT (filter, CalTerm, i);
+    GtkWidget *chip = chip_new (term, self->analysis->run);
 
+    g_object_set_data_full (G_OBJECT (chip), "cal-term", g_memdup2 (term, sizeof *term), g_free);
     g_signal_connect (chip, "clicked", G_CALLBACK (on_chip_clicked), self);
-    gtk_container_add (filter->len > FEW_CHIPS ? self->chips : self->few_chips, chip);
+    gtk_container_add (term->kind == CAL_TERM_OBJECT ? self->object_chip : self->chips, chip);
   }
-  gtk_widget_set_visible (self->filter_bar, filter->len > FEW_CHIPS);
-  gtk_entry_set_max_width_chars (self->search, filter->len > 0 && filter->len <= FEW_CHIPS
-                                                   ? gtk_entry_get_width_chars (self->search)
-                                                   : SEARCH_WIDTH);
+  gtk_widget_set_visible (self->filter_bar, filter->len > (has_object ? 1 : 0));
+  gtk_entry_set_max_width_chars (self->search, has_object ? gtk_entry_get_width_chars (self->search)
+                                                          : SEARCH_WIDTH);
 }
 
 static void
@@ -208,7 +207,7 @@ cal_toolbar_class_init (CalToolbarClass *class)
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, menu);
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, filter_bar);
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, chips);
-  gtk_widget_class_bind_template_child (widget_class, CalToolbar, few_chips);
+  gtk_widget_class_bind_template_child (widget_class, CalToolbar, object_chip);
   gtk_widget_class_bind_template_child (widget_class, CalToolbar, no_idle);
 }
 
