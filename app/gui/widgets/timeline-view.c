@@ -13,6 +13,7 @@
 #define BIN_WIDTH 2
 #define TALLEST_LANE 100
 #define DRAG_THRESHOLD 4
+#define ROUNDING 1e-5 /* any greater share of a lane gets at least a pixel */
 #define SHORTEST_SPAN (10 * CAL_MICROSECOND)
 
 struct _CalTimelineView {
@@ -279,7 +280,7 @@ trace_part (CalTimelineView *self, cairo_t *cr, const CalLane *lane, guint part,
     for (guint lower = 0; lower <= part; lower++) {
       sum += weights[lower];
       below = height;
-      height = MAX (round (MIN (sum / top, 1) * tallest), sum > 0);
+      height = MAX (round (MIN (sum / top, 1) * tallest), sum > top * ROUNDING);
     }
     if (height > below && to > from)
       cairo_rectangle (cr, from, bottom - height, to - from, height - below);
