@@ -117,6 +117,8 @@ open_queues (CalPmuStream *self, CalPmuEvent *event)
   struct perf_event_attr idle = request->attr;
   idle.inherit = idle.enable_on_exec = FALSE;
   idle.disabled = TRUE;
+  if (request->stands_in_for)
+    return 0;
   if (request->ring_size == 0) {
     event->queues[event->n_queues++] = (Queue){ event, cal_pmu_open (&idle, 0, -1) };
     return event->queues->fd < 0 ? errno : 0;
@@ -142,9 +144,10 @@ open_queues (CalPmuStream *self, CalPmuEvent *event)
 static int
 open_taps (const CalPmuStream *self, CalPmuEvent *event, int tid, int highest_descriptor)
 {
-  gboolean has_rings = event->request.ring_size > 0;
+  const CalPmuEvent *owner = event->request.stands_in_for ? event->request.stands_in_for : event;
+  gboolean has_rings = owner->request.ring_size > 0;
 
-  for (guint i = 0; i < event->n_queues; i++) {
+  for (guint i = 0; i < owner->n_queues; i++) {
     Tap tap = { tid, cal_pmu_open (&event->request.attr, tid,
                                    has_rings ? g_array_index (self->cpus, int, i) : -1) };
 
@@ -153,7 +156,7 @@ open_taps (const CalPmuStream *self, CalPmuEvent *event, int tid, int highest_de
     g_array_append_val (event->taps, tap);
     if (tap.fd > highest_descriptor)
       return EMFILE;
-    if (has_rings && ioctl (tap.fd, PERF_EVENT_IOC_SET_OUTPUT, event->queues[i].fd) < 0)
+    if (has_rings && ioctl (tap.fd, PERF_EVENT_IOC_SET_OUTPUT, owner->queues[i].fd) < 0)
       return errno;
   }
   return 0;
@@ -195,9 +198,12 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request)
   event->taps = g_array_new (FALSE, FALSE, sizeof (Tap));
   attr->use_clockid = attr->watermark = attr->sample_id_all = TRUE;
   attr->inherit = !request->stays;
+  attr->enable_on_exec &= !request->stands_in_for;
   attr->clockid = CLOCK_MONOTONIC;
   attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr->read_format = request->ring_size > 0 ? CAL_PMU_FORMAT_LOST : FORMAT_TIMES;
+  if (request->stands_in_for)
+    attr->read_format = request->stands_in_for->request.attr.read_format;
   if (request->ring_size > 0)
     event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
 
@@ -305,7 +311,8 @@ void
 cal_pmu_stream_start (CalPmuStream *self)
 {
   for (guint i = 0; i < self->events->len; i++)
-    cal_pmu_event_enable (self->events->pdata[i], TRUE);
+    if (!((CalPmuEvent *)self->events->pdata[i])->request.stands_in_for)
+      cal_pmu_event_enable (self->events->pdata[i], TRUE);
 }
 
 void

@@ -17,6 +17,10 @@ typedef struct {
   CalPmuHandler handler;
   gpointer data;
   gboolean stays; /* on the tasks that it is put on: those that they start do not inherit it */
+
+  /* An event with the same sample type whose rings and handler this one shares, to take turns with
+   * it; or NULL. It starts paused. Close it first. */
+  CalPmuEvent *stands_in_for;
 } CalPmuRequest;
 
 /* Adds the rings' descriptors to EPOLL, which is borrowed. */

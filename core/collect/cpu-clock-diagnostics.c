@@ -152,6 +152,22 @@ diagnose_buffers (CalRun *run, const CalClockReport *report)
         (guint)(report->reduced_stack_size / 1024));
 }
 
+static void
+diagnose_coarse_period (CalRun *run, const CalClockReport *report)
+{
+  if (report->facts.coarse_period == 0)
+    return;
+
+  g_autofree char *coarse = format_time (report->facts.coarse_period);
+  cal_diagnostics_add (
+      run->diagnostics, "coarse-sampling", CAL_SEVERITY_NOTE,
+      _ ("For more samples, measure for longer, or keep the period with -s 1ms."),
+      _ ("At times the CPU was sampled only every %s, because the threads switched "
+         "so often that the sampling timer would have slowed them. Each sample is "
+         "weighted by its period."),
+      coarse);
+}
+
 void
 cal_cpu_clock_diagnose (CalRun *run, const CalClockReport *report)
 {
@@ -159,4 +175,5 @@ cal_cpu_clock_diagnose (CalRun *run, const CalClockReport *report)
   diagnose_kernel (run, report);
   diagnose_short_tasks (run, report);
   diagnose_buffers (run, report);
+  diagnose_coarse_period (run, report);
 }

@@ -1,6 +1,8 @@
 #include "collect/cpu-clock.h"
 
 #include "collect/source.h"
+#include "collect/switch-counts.h"
+#include "collect/timer-budget.h"
 #include "pmu-event.h"
 
 #include <errno.h>
@@ -23,8 +25,11 @@
 typedef struct {
   CalRecording *recording;
   CalPmuEvent *samples, *times;
-  CalPmuEvent *first_clocks; /* see open_first_clocks() */
-  GHashTable *first_threads; /* tid to the CalId of those that the run starts with */
+  CalPmuEvent *first_clocks;   /* see open_first_clocks() */
+  GHashTable *first_threads;   /* tid to the CalId of those that the run starts with */
+  CalPmuEvent *coarse_samples; /* or NULL */
+  CalTimerBudget budget;
+  gint64 changed_at; /* between the two periods */
   CalId metric;
   gsize stack_size;
   GArray *accounts;     /* the recording's */
@@ -58,6 +63,12 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
 {
   const CalPmuSample *sample = &record->sample;
   CalRecording *recording = self->recording;
+  gboolean is_coarse = (gint64)sample->period > self->report.facts.period;
+
+  /* A thread that starts during a change can inherit both events running. */
+  if (is_coarse != self->budget.is_coarse && (gint64)record->time > self->changed_at)
+    return;
+
   CalTask task = cal_tracker_task (recording->tracker, record);
   gint64 time = (gint64)record->time - recording->origin;
   CalId stack = cal_stack_builder_add_record (recording->stacks, task.thread, task.space, sample);
@@ -135,7 +146,8 @@ sample_request (CpuClock *self)
       = new_request (self, PERF_COUNT_SW_CPU_CLOCK, on_sample_record, self->report.ring_size);
 
   request.attr.sample_period = self->report.facts.period;
-  request.attr.sample_type = PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  request.attr.sample_type
+      = PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   request.attr.sample_regs_user = CAL_NATIVE_ARCH->perf_mask;
   request.attr.sample_stack_user = self->stack_size;
   if (self->report.facts.kernel_sampled) {
@@ -200,6 +212,37 @@ open_within_limits (CpuClock *self)
   }
 }
 
+/* A period that was asked for is kept, whatever it costs. */
+static void
+open_coarse_samples (CpuClock *self)
+{
+  CalRecording *recording = self->recording;
+  CalPmuRequest request = sample_request (self);
+
+  if (cal_settings_is_set (recording->spec->settings, CAL_OPTION_SAMPLING_SPEC))
+    return;
+  request.attr.sample_period *= CAL_COARSE_FACTOR;
+  request.stands_in_for = self->samples;
+  self->coarse_samples = cal_recording_open_event (recording, &request);
+  cal_switch_counts_start (recording->switches);
+}
+
+static void
+cpu_clock_collect (gpointer state)
+{
+  CpuClock *self = state;
+  CalSwitches switches = cal_switch_counts_so_far (self->recording->switches);
+
+  if (!self->coarse_samples
+      || !cal_timer_budget_update (&self->budget, switches.voluntary + switches.involuntary,
+                                   MAX (self->recording->run->info->wall, switches.running)))
+    return;
+  cal_pmu_event_enable (self->budget.is_coarse ? self->samples : self->coarse_samples, FALSE);
+  cal_pmu_event_enable (self->budget.is_coarse ? self->coarse_samples : self->samples, TRUE);
+  self->changed_at = cal_pmu_now ();
+  self->report.facts.coarse_period = self->report.facts.period * CAL_COARSE_FACTOR;
+}
+
 static void
 cpu_clock_free (gpointer state)
 {
@@ -237,6 +280,7 @@ cpu_clock_open (CalRecording *recording, GError **error)
     cpu_clock_free (self);
     return NULL;
   }
+  open_coarse_samples (self);
   self->metric = cal_recording_cpu_metric (recording);
   return self;
 }
@@ -270,6 +314,7 @@ cpu_clock_stop (gpointer state)
   const CalRun *run = self->recording->run;
   int pid = self->recording->pid;
 
+  self->coarse_samples = NULL;
   if (cal_tracker_has_ended (self->recording->tracker, pid))
     account_of (self, &(CalPmuRecord){ .pid = pid, .tid = pid });
   for (guint i = g_hash_table_size (self->first_threads); i < run->threads->len; i++) {
@@ -330,6 +375,6 @@ cpu_clock_finish (gpointer state)
 }
 
 const CalSourceType cal_cpu_clock_source = {
-  "cpu-clock",    cpu_clock_open,  NULL, cpu_clock_stop, cpu_clock_finish,
-  cpu_clock_free, cpu_clock_adopt,
+  "cpu-clock",      cpu_clock_open, cpu_clock_collect, cpu_clock_stop,
+  cpu_clock_finish, cpu_clock_free, cpu_clock_adopt,
 };

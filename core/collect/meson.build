@@ -39,6 +39,7 @@ core_sources += files(
   'timers/maps.c',
   'timers/tasks.c',
   'timers/timers.c',
+  'timer-budget.c',
   'tracepoints.c',
   'tracker.c',
   'traps/counter.c',

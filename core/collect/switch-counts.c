@@ -120,6 +120,7 @@ cal_switch_counts_add (CalSwitchCounts *self, const CalPmuRecord *record)
   if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
     next = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? PREEMPTED : BLOCKED;
     *(next == BLOCKED ? &added.voluntary : &added.involuntary) = 1;
+    self->total.running += thread->state == RUNNING ? time - thread->since : 0;
   } else {
     add_absence (self, id, time, &added);
     added.migrations = thread->state != UNSEEN && thread->cpu != record->cpu;
@@ -133,6 +134,12 @@ cal_switch_counts_add (CalSwitchCounts *self, const CalPmuRecord *record)
   self->total.blocked += added.blocked;
   if (self->handler)
     self->handler ((CalSample){ time, .thread = id, .cpu = record->cpu }, &added, self->data);
+}
+
+CalSwitches
+cal_switch_counts_so_far (const CalSwitchCounts *self)
+{
+  return self->total;
 }
 
 /* An attached thread that never switched either slept or ran throughout. */

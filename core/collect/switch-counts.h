@@ -7,7 +7,7 @@
 
 typedef struct {
   gint64 voluntary, involuntary, migrations;
-  gint64 preempted, blocked; /* nanoseconds */
+  gint64 preempted, blocked, running; /* nanoseconds */
 } CalSwitches;
 
 CalSwitchCounts *cal_switch_counts_new (CalRecording *recording);
@@ -20,6 +20,9 @@ void cal_switch_counts_start (CalSwitchCounts *self);
  * from writing each twice. It names its EVENT first, in open(). */
 void cal_switch_counts_share (CalSwitchCounts *self, CalPmuEvent *event);
 void cal_switch_counts_add (CalSwitchCounts *self, const CalPmuRecord *record);
+
+/* Up to each thread's last switch. */
+CalSwitches cal_switch_counts_so_far (const CalSwitchCounts *self);
 
 /* Has HANDLER told of each record: WHERE has its time, thread and CPU. */
 typedef void (*CalSwitchHandler) (CalSample where, const CalSwitches *added, gpointer data);

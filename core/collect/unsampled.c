@@ -32,7 +32,7 @@ gap_of (const CalAccount *account)
 static gint64
 unfinished_of (const CalAccount *account, const CalTimeFacts *facts)
 {
-  return MIN (gap_of (account), facts->period * facts->n_timers);
+  return MIN (gap_of (account), (facts->period + facts->coarse_period) * facts->n_timers);
 }
 
 void
@@ -73,7 +73,8 @@ cal_unsampled_split (const GArray *accounts, const CalTimeFacts *facts)
 
   /* The missing samples measure the time in the kernel better than its ticks do, so the system
    * time limits it only beyond its own error. */
-  gint64 error = 3 * TICK * sqrt ((double)facts->system / TICK + 1);
+  gint64 step = MAX (TICK, facts->coarse_period);
+  gint64 error = 3 * step * sqrt ((double)facts->system / step + 1);
   result.in_kernel = MIN (gap, facts->kernel_sampled ? hidden : hidden + error);
   gap -= result.in_kernel;
 

@@ -20,6 +20,7 @@ typedef struct {
   gint64 period;
   guint n_timers; /* each task has this many, and each can end with a period unfinished */
   gboolean kernel_sampled;
+  gint64 coarse_period; /* of a second event that took turns with the first; or 0 */
 } CalTimeFacts;
 
 typedef struct {

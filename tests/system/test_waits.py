@@ -134,6 +134,20 @@ def test_threads_that_share_a_core_are_preempted(shared_workspace, switching):
     assert profile.one(preempted)["total"] > 0.8 * sum(int(delay) for _, delay in delays)
 
 
+@pytest.mark.parametrize("options", [[], ["-s", "1ms"]])
+def test_cpu_time_is_right_whichever_period_overview_uses(shared_workspace, switching, options):
+    """Where the timer is dear, the switching makes it coarse, unless a period is asked for."""
+    script = f"{switching} stress 1000 & {switching} share; wait"
+    profile = profile_of(shared_workspace, "overview", *options, "sh", "-c", script)
+    compute = profile.one(
+        "select total from functions where metric = 'cpu' and function = 'compute'"
+    )
+    is_coarse = "coarse-sampling" in profile.diagnostics()
+
+    assert not (options and is_coarse)
+    assert compute["total"] == approx(600 * MS, rel=0.3 if is_coarse else 0.15)
+
+
 def test_idle_workers_come_last(shared_workspace, switching):
     script = f"sleep 0.5 | {switching} stuck 20"
     profile = profile_of(shared_workspace, "overview", "sh", "-c", script)
