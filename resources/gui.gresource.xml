@@ -12,6 +12,7 @@
     <file preprocess="xml-stripblanks">ui/projects-view.ui</file>
     <file preprocess="xml-stripblanks">ui/run-bar.ui</file>
     <file preprocess="xml-stripblanks">ui/shortcuts.ui</file>
+    <file preprocess="xml-stripblanks">ui/trend-view.ui</file>
     <file preprocess="xml-stripblanks">ui/welcome.ui</file>
     <file preprocess="xml-stripblanks">ui/window.ui</file>
     <file>ui/style.css</file>

@@ -26,6 +26,19 @@
       <default>[]</default>
       <summary>Paths of the projects last opened, newest first</summary>
     </key>
+    <key name="open-projects" type="as">
+      <default>[]</default>
+      <summary>Paths of the projects in the workspace</summary>
+    </key>
+    <key name="approved-specifications" type="as">
+      <default>[]</default>
+      <summary>Hashes of the specifications that run without a question, newest first</summary>
+    </key>
+    <key name="trend-table-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.36</default>
+      <summary>Share of the Trend view’s height that the table takes</summary>
+    </key>
     <key name="collect-form" type="a{ss}">
       <default>{}</default>
       <summary>What each field of the Collect view last held</summary>

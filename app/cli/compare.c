@@ -1,7 +1,9 @@
 #include "analyze/compare/findings.h"
 #include "analyze/group.h"
+#include "collect/command-line.h"
 #include "command.h"
 #include "formats/report.h"
+#include "model/error.h"
 #include "model/parallel.h"
 #include "store/run-writer.h"
 
@@ -150,7 +152,11 @@ make_spec (const CalInvocation *invocation, CalSide side, GError **error)
 
   cal_settings_overlay (spec->settings, invocation->settings);
   cal_settings_set (spec->settings, CAL_OPTION_NAME, name, NULL);
-  spec->argv = cal_split_command (invocation->operands[side], error);
+  spec->argv = cal_command_to_argv (invocation->operands[side], error);
+  if (spec->argv && !spec->argv[0]) {
+    cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a command"), invocation->operands[side]);
+    return NULL;
+  }
   return spec->argv ? g_steal_pointer (&spec) : NULL;
 }
 

@@ -12,6 +12,9 @@ static const struct {
   const char *action, *keys[3];
 } shortcuts[] = {
   { "win.run", { "F5", "<Primary>Return" } },
+  { "win.run-again::1", { "<Primary>r" } },
+  { "win.run-again::5", { "<Primary><Shift>r" } },
+  { "win.compare", { "<Primary>k" } },
   { "win.stop", { "<Shift>F5" } },
   { "win.kill", { "<Primary><Shift>F5" } },
   { "win.edit-command", { "<Primary>l" } },
@@ -51,9 +54,9 @@ present (gpointer application)
 }
 
 static void
-show_window (GApplication *application, const char *project)
+show_window (GApplication *application, const char *const *projects)
 {
-  cal_window_new (GTK_APPLICATION (application), project);
+  cal_window_new (GTK_APPLICATION (application), projects);
 
   /* The project has mostly been read by then, so that the first picture is of its run. */
   g_idle_add (present, application);
@@ -62,18 +65,18 @@ show_window (GApplication *application, const char *project)
 static void
 activate (GApplication *application)
 {
-  show_window (application, NULL);
+  show_window (application, (const char *[]){ NULL });
 }
 
 static void
 open_files (GApplication *application, GFile **files, int n_files, const char *hint)
 {
-  g_autofree char *name = g_file_get_parse_name (files[0]);
-  const char *path = g_file_peek_path (files[0]);
+  g_auto (GStrv) paths = g_new0 (char *, n_files + 1);
 
-  if (n_files > 1)
-    g_printerr (_ ("caliper-gui: opening only the first project, %s\n"), name);
-  show_window (application, path ? path : name);
+  for (int i = 0; i < n_files; i++)
+    paths[i] = g_file_peek_path (files[i]) ? g_file_get_path (files[i])
+                                           : g_file_get_parse_name (files[i]);
+  show_window (application, (const char *const *)paths);
 }
 
 static void
@@ -101,7 +104,7 @@ cal_application_new (void)
       = gtk_application_new (CAL_APP_ID, G_APPLICATION_NON_UNIQUE | G_APPLICATION_HANDLES_OPEN);
 
   g_set_application_name (_ ("OpenCaliper"));
-  g_application_set_option_context_parameter_string (G_APPLICATION (application), _ ("[PROJECT]"));
+  g_application_set_option_context_parameter_string (G_APPLICATION (application), _ ("[PROJECT…]"));
   g_signal_connect (application, "startup", G_CALLBACK (startup), NULL);
   g_signal_connect (application, "activate", G_CALLBACK (activate), NULL);
   g_signal_connect (application, "open", G_CALLBACK (open_files), NULL);

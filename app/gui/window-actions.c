@@ -1,43 +1,9 @@
-#include "collect/command-line.h"
 #include "collect/run-bar.h"
-#include "console/console-view.h"
 #include "projects/recent.h"
 #include "settings.h"
-#include "siblings.h"
 #include "window-private.h"
 
 #include <glib/gi18n.h>
-
-static void
-run (GSimpleAction *action, GVariant *unused, gpointer window)
-{
-  CalWindow *self = window;
-  VteTerminal *terminal = cal_console_view_add_terminal (
-      CAL_CONSOLE_VIEW (self->console), cal_form_get (self->form, CAL_FIELD_COMMAND));
-
-  gtk_widget_hide (self->banner);
-  cal_window_leave_welcome (self);
-  cal_dock_present (self->dock, self->console);
-  gtk_widget_grab_focus (GTK_WIDGET (terminal));
-  gtk_container_check_resize (window); /* the program may ask for the terminal's size at once */
-
-  /* Before the program starts, so that the writing does not disturb it. */
-  cal_form_remember (self->form);
-  g_settings_apply (cal_gui_settings ());
-  g_free (self->run_project);
-  self->run_project = g_strdup (cal_open_project_path (self->project));
-  cal_runner_start (self->runner, self->form, self->run_project, terminal);
-}
-
-static void
-run_example (GSimpleAction *action, GVariant *unused, gpointer window)
-{
-  g_autofree char *example = cal_sibling_path ("caliper-example");
-  g_autofree char *command = cal_command_join (example, "");
-
-  cal_form_set (CAL_WINDOW (window)->form, CAL_FIELD_COMMAND, command);
-  g_action_group_activate_action (window, "run", NULL);
-}
 
 static void
 stop (GSimpleAction *action, GVariant *unused, gpointer window)
@@ -62,14 +28,14 @@ static void
 open_path (gpointer window, const char *path)
 {
   gtk_widget_hide (CAL_WINDOW (window)->banner);
-  cal_window_open_project (window, path, CAL_IF_MISSING_FAIL, CAL_NEWEST_RUN);
+  cal_window_open_project (window, path, CAL_IF_MISSING_FAIL, TRUE);
 }
 
 static void
 create_path (gpointer window, const char *path)
 {
   gtk_widget_hide (CAL_WINDOW (window)->banner);
-  cal_window_open_project (window, path, CAL_IF_MISSING_CREATE, CAL_NEWEST_RUN);
+  cal_window_open_project (window, path, CAL_IF_MISSING_CREATE, TRUE);
 }
 
 static void
@@ -138,21 +104,16 @@ quit (GSimpleAction *action, GVariant *unused, gpointer window)
 void
 cal_window_update_actions (CalWindow *self)
 {
-  CalRunnerState state = cal_runner_state (self->runner);
-  gboolean ready = state == CAL_RUNNER_IDLE && self->project;
-
-  cal_action_set_enabled (self, "run", ready && cal_form_is_complete (self->form));
-  cal_action_set_enabled (self, "run-example", ready);
-  cal_action_set_enabled (self, "stop", state == CAL_RUNNER_MEASURING);
-  cal_action_set_enabled (self, "kill", state == CAL_RUNNER_MEASURING);
+  cal_action_set_enabled (self, "stop", cal_runner_can_stop (self->runner));
+  cal_action_set_enabled (self, "kill", cal_runner_can_stop (self->runner));
+  cal_window_update_measure_actions (self);
+  cal_window_update_selection_actions (self);
 }
 
 void
 cal_window_add_actions (CalWindow *self)
 {
   static const GActionEntry entries[] = {
-    { "run", run },
-    { "run-example", run_example },
     { "stop", stop },
     { "kill", kill_program },
     { "edit-command", edit_command },
@@ -169,6 +130,8 @@ cal_window_add_actions (CalWindow *self)
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   g_action_map_add_action (G_ACTION_MAP (self), scheme);
+  cal_window_add_measure_actions (self);
+  cal_window_add_selection_actions (self);
   gtk_widget_insert_action_group (GTK_WIDGET (self), "dock", cal_dock_actions (self->dock));
   g_signal_connect_swapped (self->form, "changed", G_CALLBACK (cal_window_update_actions), self);
   g_signal_connect_swapped (self->runner, "changed", G_CALLBACK (cal_window_update_actions), self);

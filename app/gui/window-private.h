@@ -1,8 +1,10 @@
 #pragma once
 
+#include "analyze/compare/diff.h"
 #include "collect/runner.h"
 #include "dock/dock.h"
-#include "projects/open-project.h"
+#include "projects/projects-view.h"
+#include "widgets/worker.h"
 #include "window.h"
 
 struct _CalWindow {
@@ -11,19 +13,17 @@ struct _CalWindow {
   GtkWidget *banner, *banner_text;
   GtkWidget *body, *welcome; /* the welcome page is NULL unless it shows */
   CalDock *dock;
-  GtkWidget *projects, *collect, *console, *diagnostics;
+  CalProjectsView *projects;
+  GtkWidget *collect, *console, *diagnostics;
   GtkWidget *analyze; /* the run's view that was last in front, or NULL */
 
   CalForm *form;
   CalRunner *runner;
-  CalOpenProject *project; /* NULL until the first has been read */
-  CalOpenProject *opening; /* replaces it once read; or NULL */
-  gint64 run_to_open;      /* in that project: an id, CAL_NEWEST_RUN or 0 */
-  char *run_project;       /* where the last run was meant to go */
+  CalWorkspace *workspace;
+  CalWorker *planner; /* finds the builds that are to be measured */
+  char *run_project;  /* where the last run was meant to go */
   gboolean quitting;
 };
-
-#define CAL_NEWEST_RUN (-1)
 
 /* window.c */
 void cal_window_show_error (CalWindow *self, const char *message);
@@ -33,10 +33,32 @@ void cal_window_leave_welcome (CalWindow *self);
 void cal_window_add_actions (CalWindow *self);
 void cal_window_update_actions (CalWindow *self);
 
-/* window-runs.c: the open project, and a tab for each of its open runs. */
+/* window-measure.c. MOST_PAIRS is static, or NULL. */
+void cal_window_add_measure_actions (CalWindow *self);
+void cal_window_update_measure_actions (CalWindow *self);
+void cal_window_measure_pairs (CalWindow *self, CalRunSet *const sides[CAL_N_SIDES],
+                               const char *most_pairs);
+
+/* window-selection.c */
+void cal_window_add_selection_actions (CalWindow *self);
+void cal_window_update_selection_actions (CalWindow *self);
+
+/* window-projects.c. A project that is opened becomes the current one. */
+void cal_window_follow_workspace (CalWindow *self);
 void cal_window_open_project (CalWindow *self, const char *path, CalIfMissing if_missing,
-                              gint64 run_to_open);
-void cal_window_open_run (CalWindow *self, gint64 id);
+                              gboolean shows_newest);
+void cal_window_open_new_run (CalWindow *self, const char *project, gint64 id);
+
+/* Opens the group of a run, or its comparison if it was measured in pairs. A CalProjectFunc. */
+void cal_window_show_result (gpointer window, CalOpenProject *project, gint64 id);
+
+/* window-tabs.c: a tab for each open run, comparison and trend. PANE and COMMAND may be NULL. */
+void cal_window_analyze (CalWindow *self, CalRunSet *set, const char *pane);
+void cal_window_compare (CalWindow *self, CalRunSet *one, CalRunSet *other);
+void cal_window_show_trend (CalWindow *self, CalOpenProject *project, const char *command);
+
+/* Gives tabs their runs' new names, and closes those whose runs are gone. */
+void cal_window_renew_tabs (CalWindow *self);
 void cal_window_follow_tabs (CalWindow *self);
 gboolean cal_window_offer_key_to_run (CalWindow *self, GdkEventKey *event);
 void cal_window_add_run_shortcuts (GtkContainer *section);

@@ -3,7 +3,6 @@
 #include "collect/welcome.h"
 #include "console/console-view.h"
 #include "diagnostics/diagnostics-view.h"
-#include "projects/projects-view.h"
 #include "projects/recent.h"
 #include "settings.h"
 #include "window-private.h"
@@ -53,14 +52,10 @@ run_finished (CalWindow *self, const char *project, gint64 id)
     cal_window_show_error (self, message);
     self->quitting = FALSE;
   }
-  if (self->quitting) {
+  if (self->quitting)
     gtk_widget_destroy (GTK_WIDGET (self));
-  } else if (g_str_equal (project, cal_open_project_path (self->project))) {
-    cal_open_project_refresh (self->project);
-    cal_window_open_run (self, id);
-  } else {
-    cal_window_open_project (self, project, CAL_IF_MISSING_FAIL, id);
-  }
+  else
+    cal_window_open_new_run (self, project, id);
 }
 
 static void
@@ -169,11 +164,12 @@ add_views (CalWindow *self)
 {
   g_autoptr (GVariant) layout = g_settings_get_value (cal_gui_settings (), "layout");
 
-  self->projects = cal_projects_view_new ();
+  self->projects = CAL_PROJECTS_VIEW (cal_projects_view_new (self->workspace));
   self->collect = cal_collect_view_new (self->form, self->runner);
   self->console = cal_console_view_new ();
   self->diagnostics = cal_diagnostics_view_new ();
-  cal_dock_add_view (self->dock, "projects", _ ("Projects"), self->projects, CAL_AREA_LEFT);
+  cal_dock_add_view (self->dock, "projects", _ ("Projects"), GTK_WIDGET (self->projects),
+                     CAL_AREA_LEFT);
   cal_dock_add_view (self->dock, "collect", _ ("Collect"), self->collect, CAL_AREA_CENTRE);
   cal_dock_add_view (self->dock, "console", _ ("Console"), self->console, CAL_AREA_BOTTOM);
   cal_dock_add_view (self->dock, "diagnostics", _ ("Diagnostics"), self->diagnostics,
@@ -182,19 +178,22 @@ add_views (CalWindow *self)
 }
 
 CalWindow *
-cal_window_new (GtkApplication *application, const char *project)
+cal_window_new (GtkApplication *application, const char *const *projects)
 {
   CalWindow *self = g_object_new (CAL_TYPE_WINDOW, "application", application, NULL);
-  g_autofree char *starting = project ? NULL : cal_starting_project ();
+  g_autofree char *starting = *projects ? NULL : cal_starting_project ();
 
-  if (project)
-    cal_window_open_project (self, project, CAL_IF_MISSING_FAIL, CAL_NEWEST_RUN);
+  if (starting)
+    cal_window_open_project (self, starting, CAL_IF_MISSING_WAIT, FALSE);
   else
-    cal_window_open_project (self, starting, CAL_IF_MISSING_WAIT, 0);
+    cal_window_open_project (self, *projects, CAL_IF_MISSING_FAIL, TRUE);
+  while (*projects && *++projects)
+    cal_workspace_open (self->workspace, *projects, CAL_IF_MISSING_FAIL, NULL, NULL, 0);
 
   add_views (self);
   cal_window_follow_tabs (self);
   cal_window_add_actions (self);
+  cal_window_follow_workspace (self);
   restore_size (GTK_WINDOW (self));
   if (starting && !g_file_test (starting, G_FILE_TEST_EXISTS)
       && !*cal_form_get (self->form, CAL_FIELD_COMMAND)) {
@@ -215,6 +214,8 @@ cal_window_init (CalWindow *self)
   gtk_menu_button_set_menu_model (GTK_MENU_BUTTON (self->project_button),
                                   G_MENU_MODEL (cal_menu ("project-menu")));
 
+  self->workspace = cal_workspace_new ();
+  self->planner = cal_worker_new (self);
   self->form = cal_form_new ();
   self->runner = cal_runner_new ();
   self->run_bar = g_object_ref_sink (cal_run_bar_new (self->form, self->runner));
@@ -237,13 +238,15 @@ cal_window_destroy (GtkWidget *widget)
   CalWindow *self = CAL_WINDOW (widget);
 
   if (self->form) {
+    g_signal_handlers_disconnect_by_data (self->projects, self);
+    cal_workspace_shut (self->workspace);
     cal_form_remember (self->form);
     g_settings_set_value (cal_gui_settings (), "layout", cal_dock_save_layout (self->dock));
     g_settings_set_boolean (cal_gui_settings (), "window-maximized",
                             gtk_window_is_maximized (GTK_WINDOW (self)));
   }
-  release (self, &self->opening);
-  release (self, &self->project);
+  g_clear_pointer (&self->planner, cal_worker_free);
+  release (self, &self->workspace);
   release (self, &self->runner);
   release (self, &self->form);
   g_clear_object (&self->run_bar);

@@ -66,7 +66,7 @@ add_group (CalTable *table, const GPtrArray *group, CalSeries costs)
     least = MIN (least, costs.values[i]);
     most = MAX (most, costs.values[i]);
   }
-  cal_table_cell (table, row, RUN)->number = last->id;
+  cal_table_cell (table, row, RUN)->number = first->id;
   cal_table_cell (table, row, NAME)->text = cal_table_keep (table, last->name);
   cal_table_cell (table, row, STARTED)->number = first->started;
   cal_table_cell (table, row, COMMIT)->text = cal_table_keep (table, last->git_commit);

@@ -1,5 +1,6 @@
 #include "collect/series.h"
 
+#include "collect/kept-build.h"
 #include "model/error.h"
 #include "store/edit.h"
 
@@ -48,7 +49,8 @@ find_commit (const CalSpec *spec)
 static Side
 side_new (const CalSpec *spec)
 {
-  char *commit = spec->attaches ? NULL : find_commit (spec);
+  /* A kept build is older than the checkout that it runs in. */
+  char *commit = spec->attaches || cal_is_kept_build (spec->argv[0]) ? NULL : find_commit (spec);
 
   return (Side){ spec, { .group_id = CAL_ABSENT, .git_commit = commit }, commit };
 }
@@ -191,19 +193,4 @@ cal_collect_pairs (CalRunSeries *self, CalSpec *const specs[CAL_N_SIDES],
     cal_fail (error, CAL_ERROR_FAILED,
               _ ("A run was cut short before the first pair was measured"));
   return g_steal_pointer (&diff);
-}
-
-GStrv
-cal_split_command (const char *command, GError **error)
-{
-  const char *shell[] = { "/bin/sh", "-c", command, NULL };
-  g_autoptr (GError) cause = NULL;
-  GStrv words = NULL;
-
-  if (strpbrk (command, "|&;<>()$`*?[~\n")
-      || g_regex_match_simple ("^\\s*\\w+=", command, G_REGEX_RAW, 0))
-    return g_strdupv ((GStrv)shell);
-  if (!g_shell_parse_argv (command, NULL, &words, &cause))
-    cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a command: %s"), command, cause->message);
-  return words;
 }

@@ -27,6 +27,3 @@ gboolean cal_collect_repeats (CalRunSeries *self, const CalSpec *spec, GError **
  * settled or --max-pairs is reached. SETTINGS has that and the diff's options. */
 CalDiff *cal_collect_pairs (CalRunSeries *self, CalSpec *const specs[CAL_N_SIDES],
                             const CalSettings *settings, GError **error);
-
-/* The words of a command as typed, or a shell that runs it if it needs one. */
-GStrv cal_split_command (const char *command, GError **error);

@@ -17,6 +17,16 @@ cal_spec_new (const CalMeasurement *measurement)
   return self;
 }
 
+CalSpec *
+cal_spec_copy (const CalSpec *self)
+{
+  CalSpec *copy = g_memdup2 (self, sizeof *self);
+
+  copy->settings = cal_settings_copy (self->settings);
+  copy->argv = g_strdupv (self->argv);
+  return copy;
+}
+
 void
 cal_spec_free (CalSpec *self)
 {

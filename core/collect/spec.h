@@ -11,6 +11,7 @@ typedef struct {
 } CalSpec;
 
 CalSpec *cal_spec_new (const CalMeasurement *measurement);
+CalSpec *cal_spec_copy (const CalSpec *self);
 void cal_spec_free (CalSpec *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSpec, cal_spec_free)
 

@@ -105,3 +105,15 @@ cal_write_documents (GString *out, const GPtrArray *documents, CalFormat format,
     else
       write_text_document (out, documents->pdata[i], full_names);
 }
+
+GBytes *
+cal_document_to_page (CalDocument *document)
+{
+  g_autoptr (GPtrArray) documents
+      = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_document_free);
+  GString *page = g_string_new (NULL);
+
+  g_ptr_array_add (documents, document);
+  cal_write_documents (page, documents, CAL_FORMAT_HTML, FALSE);
+  return g_string_free_to_bytes (page);
+}

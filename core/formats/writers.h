@@ -63,3 +63,6 @@ char *cal_cell_text (const CalTable *table, guint row, guint column, gboolean fu
 
 /* What stands above a row: NULL for nothing, and an empty text for a gap. */
 const char *cal_row_heading (const CalTable *table, guint row);
+
+/* Takes a document, and returns it as an HTML page. */
+GBytes *cal_document_to_page (CalDocument *document);

@@ -20,6 +20,7 @@ core_sources += files(
   'kernel-file.c',
   'kernel-symbols.c',
   'line-table.c',
+  'linkage.c',
   'namer-code.c',
   'namer-diagnostics.c',
   'namer.c',

@@ -151,8 +151,9 @@ add_file (CalNamer *self, CalId module_id, const char *path)
   file = cal_names_add_file (self->names, mapped ? mapped : path);
   g_array_set_size (self->source_states, self->names->files->len);
   if (file == fresh && self->keep_source) {
+    g_autofree char *place = cal_locate_source (module->path, mapped ? mapped : path);
     CalSourceSnapshot source
-        = cal_snapshot_source (file, mapped ? mapped : path, module->built, &self->source_budget);
+        = cal_snapshot_source (file, place, module->built, &self->source_budget);
 
     g_array_append_val (self->names->sources, source);
     *CAL_AT (self->source_states, CalSourceState, file) = source.state;

@@ -66,3 +66,14 @@ cal_snapshot_source (CalId file, const char *path, gint64 built, gsize *budget)
   close (fd);
   return snapshot;
 }
+
+char *
+cal_locate_source (const char *binary, const char *path)
+{
+  g_autofree char *whole
+      = binary && g_path_is_absolute (path) ? g_canonicalize_filename (path, NULL) : NULL;
+  g_autofree char *beside
+      = whole ? g_strconcat (binary, CAL_SOURCE_FOLDER_SUFFIX, whole, NULL) : NULL;
+
+  return g_strdup (beside && g_file_test (beside, G_FILE_TEST_IS_REGULAR) ? beside : path);
+}

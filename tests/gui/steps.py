@@ -54,3 +54,43 @@ def choose_file(window, path, button):
     window.key("Return")  # A click would only close the list of completions, if that is open.
     # Not by searching: GTK complains when asked the state of a popover that has just gone.
     window.frame.wait_state("active")
+
+
+def listed(window):
+    """The text of each row of the Projects view."""
+    runs = window.find("tree table", "Runs")
+    return wait_for(lambda: [[runs.cell(row, 0).name for row in range(runs.n_rows)]])[0]
+
+
+def titles(window):
+    return [text.split(", ")[0] for text in listed(window)]
+
+
+def item(window, title):
+    """Waits for the first row of the Projects view that has this title."""
+    wait_for(lambda: title in titles(window), f"{title!r} to be listed")
+    return window.find("tree table", "Runs").cell(titles(window).index(title), 0)
+
+
+def select(window, first, *others):
+    window.click(item(window, first), at=(0.7, 0.5))
+    item(window, first).wait_state("selected")
+    for title in others:
+        window.desktop.xdotool("keydown", "ctrl")
+        window.click(item(window, title), at=(0.7, 0.5))
+        window.desktop.xdotool("keyup", "ctrl")
+        item(window, title).wait_state("selected")
+
+
+def use_menu(window, title, *entries):
+    """Right-clicks a row of the Projects view, and clicks through its menu."""
+    window.click(item(window, title), button=3)
+    for entry in entries:
+        window.click(window.find(re.compile("menu"), entry).wait_state("sensitive"))
+
+
+def answer(window, title, text):
+    """Types into the one field of a dialog, and accepts it."""
+    window.fill(window.find("dialog", title).wait_state("active").find("text"), text)
+    window.key("Return")
+    window.frame.wait_state("active")

@@ -7,7 +7,16 @@ from pathlib import Path
 
 import pytest
 from gui.accessible import wait_for
-from gui.steps import RUNS, SCRATCH, choose_file, console_shows, run_command, tab, wait_measuring
+from gui.steps import (
+    RUNS,
+    SCRATCH,
+    choose_file,
+    console_shows,
+    listed,
+    run_command,
+    tab,
+    wait_measuring,
+)
 
 # Never stops printing or using the CPU, so a terminal that nobody reads would block it.
 BUSY = "echo $$ > pid; while :; do echo more; echo >> beats; done"
@@ -57,8 +66,7 @@ def busy(launch, workspace):
 
 
 def newest_run(window):
-    runs = window.find("table", "Runs")
-    return " ".join(runs.row(0)) if runs.n_rows else ""
+    return "".join(listed(window)[1:2])
 
 
 def open_form(launch):

@@ -64,7 +64,7 @@ def test_tabs_are_dragged_to_full_and_to_empty_areas(window):
 def test_a_run_gets_the_room(window):
     bottom = area(window, "Bottom")
     height = bottom.extents[3]
-    window.click(window.find("table", "Runs").cell(0, 0), count=2)
+    window.click(window.find("tree table", "Runs").cell(1, 0), count=2)
     wait_for(lambda: bottom.extents[3] < 50, "the bottom area to fold")
     window.key("F9")
     window.wait_gone("page tab list", "Left area")

@@ -1,7 +1,6 @@
 #include "collect/collect-view.h"
 
 #include "collect/fields.h"
-#include "model/units.h"
 #include "widgets/helpers.h"
 
 #include <glib/gi18n.h>
@@ -25,9 +24,8 @@ show_command_line (CalCollectView *self)
   gboolean complete = cal_form_is_complete (self->form) && self->project;
   const char *hint = cal_form_error (self->form, NULL) ? _ ("Mend the marked field to start.")
                                                        : _ ("Enter a program to start.");
-  g_auto (GStrv) argv
-      = complete ? cal_form_command (self->form, "caliper", self->project, 0) : NULL;
-  g_autofree char *command = complete ? cal_format_command ((const char *const *)argv) : NULL;
+  g_auto (GStrv) arguments = complete ? cal_form_arguments (self->form, FALSE) : NULL;
+  g_autofree char *command = complete ? cal_runner_command_line (arguments, self->project) : NULL;
   g_autofree char *text = g_utf8_make_valid (complete ? command : hint, -1);
 
   if (!self->command_line)
@@ -56,6 +54,7 @@ build (CalCollectView *self)
   self->target = GTK_WIDGET (gtk_builder_get_object (ui, "target"));
   cal_add_target_fields (GTK_GRID (self->target), self->form);
   cal_add_measurement_fields (GTK_GRID (gtk_builder_get_object (ui, "measurement")), self->form);
+  cal_add_pairs_fields (GTK_GRID (gtk_builder_get_object (ui, "pairs")), self->form);
   gtk_box_pack_start (GTK_BOX (gtk_builder_get_object (ui, "controls")),
                       cal_runner_status_label (self->runner), TRUE, TRUE, 0);
   gtk_box_pack_start (GTK_BOX (self), GTK_WIDGET (gtk_builder_get_object (ui, "content")), TRUE,

@@ -203,7 +203,7 @@ static void
 add_options (GtkGrid *grid, CalForm *form, CalOptionGroup group)
 {
   for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
-    if (cal_options[id].group == group && cal_form_has_option (&cal_options[id]))
+    if (cal_options[id].group & group && cal_form_has_option (&cal_options[id]))
       add_option (grid, form, &cal_options[id]);
 }
 
@@ -231,7 +231,36 @@ cal_add_measurement_fields (GtkGrid *grid, CalForm *form)
 {
   add_field (grid, form, CAL_FIELD_MEASUREMENT, cal_form_measurement_chooser (form),
              _ ("Measurement"), NULL);
+  add_options (grid, form, CAL_GROUP_REPEAT);
   add_options (grid, form, CAL_GROUP_MEASURE | CAL_GROUP_SEARCH);
+}
+
+static void
+add_button (GtkWidget *beside, const char *label, const char *action, const char *help)
+{
+  gtk_container_add (GTK_CONTAINER (gtk_widget_get_parent (beside)),
+                     g_object_new (GTK_TYPE_BUTTON, "visible", TRUE, "label", label, "action-name",
+                                   action, "tooltip-text", help, NULL));
+}
+
+void
+cal_add_pairs_fields (GtkGrid *grid, CalForm *form)
+{
+  GtkWidget *base
+      = g_object_new (GTK_TYPE_ENTRY, "width-chars", 8, "placeholder-text", "./app-old", NULL);
+  GtkWidget *start = g_object_new (
+      GTK_TYPE_BUTTON, "visible", TRUE, "label", _ ("Measure in Pairs"), "action-name",
+      "win.run-pairs", "tooltip-text",
+      _ ("Measure the base command and the program in turn until the answer is clear"), "halign",
+      GTK_ALIGN_END, NULL);
+
+  cal_form_bind (form, CAL_FIELD_BASE, base);
+  add_field (grid, form, CAL_FIELD_BASE, base, _ ("Base command"),
+             _ ("The command to compare the program with"));
+  add_button (base, _ ("Baseline"), "win.use-baseline",
+              _ ("Use the kept copy of the baseline’s program"));
+  add_options (grid, form, CAL_GROUP_PAIRS);
+  gtk_grid_attach (grid, start, 1, next_row (grid), 1, 1);
 }
 
 gboolean

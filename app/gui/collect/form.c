@@ -1,6 +1,8 @@
 #include "collect/form.h"
 
 #include "collect/command-line.h"
+#include "collect/pairs.h"
+#include "model/units.h"
 #include "settings.h"
 #include "widgets/helpers.h"
 
@@ -23,8 +25,8 @@ cal_form_has_option (const CalOption *option)
 {
   return (option->group
           & (CAL_GROUP_TARGET | CAL_GROUP_HOST | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH
-             | CAL_GROUP_RESULT))
-         && option->label;
+             | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_PAIRS))
+         && option->label && option != &cal_options[CAL_OPTION_MEASUREMENT];
 }
 
 const char *
@@ -100,6 +102,8 @@ check (CalForm *self)
 
   self->spec->argv = cal_command_to_argv (cal_form_get (self, CAL_FIELD_COMMAND), &error);
   note_error (self, CAL_FIELD_ARGUMENTS, &error);
+  g_strfreev (cal_command_words (cal_form_get (self, CAL_FIELD_BASE), &error));
+  note_error (self, CAL_FIELD_BASE, &error);
   for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++) {
     const char *text = cal_form_get (self, cal_options[id].name);
 
@@ -151,18 +155,43 @@ cal_form_is_complete (CalForm *self)
          && self->spec->argv[0];
 }
 
-GStrv
-cal_form_command (CalForm *self, const char *caliper, const char *project, int control_fd)
+const CalSpec *
+cal_form_spec (CalForm *self)
 {
-  g_autoptr (GStrvBuilder) command = g_strv_builder_new ();
-  g_auto (GStrv) arguments = cal_spec_to_arguments (self->spec);
-  g_autofree char *descriptor = g_strdup_printf ("%d", control_fd);
+  return self->spec;
+}
 
-  g_strv_builder_add_many (command, caliper, arguments[0], "-d", project, NULL);
-  if (control_fd)
-    g_strv_builder_add_many (command, "--no-report", "--control-fd", descriptor, NULL);
-  g_strv_builder_addv (command, (const char **)arguments + 1);
-  return g_strv_builder_end (command);
+void
+cal_form_set_spec (CalForm *self, const CalSpec *spec)
+{
+  g_autofree char *command = cal_spec_command (spec, FALSE);
+
+  cal_form_set (self, CAL_FIELD_MEASUREMENT, spec->measurement->name);
+  cal_form_set (self, CAL_FIELD_COMMAND, command);
+  for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++) {
+    const char *const *values = cal_settings_list (spec->settings, id);
+    gboolean is_default
+        = g_strv_equal (values, cal_settings_list (spec->measurement->defaults, id));
+    g_autofree char *text = cal_options[id].type == CAL_VALUE_LIST
+                                ? cal_format_command (values)
+                                : g_strjoinv (",", (GStrv)values);
+
+    if (cal_form_has_option (&cal_options[id]))
+      cal_form_set (self, cal_options[id].name, is_default ? "" : text);
+  }
+}
+
+GStrv
+cal_form_arguments (CalForm *self, gboolean in_pairs)
+{
+  g_autoptr (CalSpec) alone = cal_spec_copy (self->spec);
+  const char *most_pairs = cal_form_get (self, cal_options[CAL_OPTION_MAX_PAIRS].name);
+
+  cal_settings_unset (alone->settings, CAL_OPTION_MAX_PAIRS);
+  return in_pairs ? cal_pairs_arguments (alone, cal_form_get (self, CAL_FIELD_BASE),
+                                         cal_form_get (self, CAL_FIELD_COMMAND),
+                                         *most_pairs ? most_pairs : NULL)
+                  : cal_spec_to_arguments (alone);
 }
 
 static void

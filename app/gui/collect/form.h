@@ -14,6 +14,7 @@ G_DECLARE_FINAL_TYPE (CalForm, cal_form, CAL, FORM, GObject)
 #define CAL_FIELD_PROGRAM "program"
 #define CAL_FIELD_ARGUMENTS "arguments"
 #define CAL_FIELD_MEASUREMENT "measurement"
+#define CAL_FIELD_BASE "base" /* the command to measure in pairs with */
 
 /* Starts with the values that were remembered. */
 CalForm *cal_form_new (void);
@@ -32,9 +33,15 @@ const char *cal_form_error (CalForm *self, const char *key);
 /* Whether there is a program, and nothing is wrong. */
 gboolean cal_form_is_complete (CalForm *self);
 
-/* The arguments that make `caliper` measure into PROJECT. With a CONTROL_FD other than 0 it speaks
- * on that descriptor and prints no report. The form must be complete. */
-GStrv cal_form_command (CalForm *self, const char *caliper, const char *project, int control_fd);
+/* Of the fields that are right. */
+const CalSpec *cal_form_spec (CalForm *self);
+
+/* Fills in the command, the measurement and its options, and clears the other options. */
+void cal_form_set_spec (CalForm *self, const CalSpec *spec);
+
+/* The arguments that make `caliper` measure the program, alone or in pairs with the base command.
+ * The form must be complete. */
+GStrv cal_form_arguments (CalForm *self, gboolean in_pairs);
 
 /* Keeps an entry or a combo box, and the field, the same. */
 void cal_form_bind (CalForm *self, const char *key, GtkWidget *widget);

@@ -1,8 +1,10 @@
 #include "collect/run-bar.h"
 
+#include "widgets/support.h"
+
 struct _CalRunBar {
   GtkStack parent_instance;
-  GtkWidget *command, *fields, *progress;
+  GtkWidget *command, *fields, *progress, *again, *repeats;
 };
 
 G_DEFINE_TYPE (CalRunBar, cal_run_bar, GTK_TYPE_STACK)
@@ -57,10 +59,21 @@ cal_run_bar_focus (CalRunBar *self)
   gtk_widget_grab_focus (self->command);
 }
 
+void
+cal_run_bar_explain_again (CalRunBar *self, const char *hint)
+{
+  g_autofree char *valid = g_utf8_make_valid (hint, -1);
+
+  gtk_widget_set_tooltip_text (self->again, valid);
+}
+
 static void
 cal_run_bar_init (CalRunBar *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_menu_button_set_menu_model (GTK_MENU_BUTTON (self->repeats),
+                                  G_MENU_MODEL (cal_menu ("repeats-menu")));
+  cal_name_icon_buttons (self->repeats);
 }
 
 static void
@@ -72,4 +85,6 @@ cal_run_bar_class_init (CalRunBarClass *klass)
   gtk_widget_class_bind_template_child (widget, CalRunBar, command);
   gtk_widget_class_bind_template_child (widget, CalRunBar, fields);
   gtk_widget_class_bind_template_child (widget, CalRunBar, progress);
+  gtk_widget_class_bind_template_child (widget, CalRunBar, again);
+  gtk_widget_class_bind_template_child (widget, CalRunBar, repeats);
 }

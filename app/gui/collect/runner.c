@@ -16,6 +16,7 @@ struct _CalRunner {
   GObject parent_instance;
   CalRunnerState state;
   CalMessage progress;
+  guint n_started; /* of the runs of a series */
   GSocket *socket; /* these three are NULL while idle */
   GDataInputStream *lines;
   GCancellable *cancel;
@@ -64,6 +65,8 @@ receive (CalRunner *self, const CalMessage *message)
     fail (self, message->text);
     return;
   case CAL_MESSAGE_STARTED:
+    self->n_started++;
+    self->progress = (CalMessage){ 0 };
     set_state (self, CAL_RUNNER_MEASURING);
     break;
   case CAL_MESSAGE_FINISHING:
@@ -121,11 +124,39 @@ spawned (VteTerminal *terminal, GPid pid, GError *error, gpointer data)
     g_signal_emit_by_name (terminal, "child-exited", W_EXITCODE (127, 0));
 }
 
-void
-cal_runner_start (CalRunner *self, CalForm *form, const char *project, VteTerminal *terminal)
+/* ARGUMENTS with a program before them, and the project and OPTIONS after their first. */
+static GStrv
+complete (const char *caliper, GStrv arguments, const char *project, const char **options)
 {
+  g_autoptr (GStrvBuilder) command = g_strv_builder_new ();
+
+  g_strv_builder_add_many (command, caliper, arguments[0], "-d", project, NULL);
+  g_strv_builder_addv (command, options);
+  g_strv_builder_addv (command, (const char **)arguments + 1);
+  return g_strv_builder_end (command);
+}
+
+char *
+cal_runner_command_line (GStrv arguments, const char *project)
+{
+  g_auto (GStrv) argv = complete ("caliper", arguments, project, (const char *[]){ NULL });
+
+  return cal_format_command ((const char *const *)argv);
+}
+
+gboolean
+cal_runner_can_stop (CalRunner *self)
+{
+  return self->state == CAL_RUNNER_MEASURING
+         || (self->state != CAL_RUNNER_IDLE && self->n_started > 1);
+}
+
+void
+cal_runner_start (CalRunner *self, GStrv arguments, const char *project, VteTerminal *terminal)
+{
+  const char *options[] = { "--no-report", "--control-fd", G_STRINGIFY (CONTROL_FD), NULL };
   g_autofree char *caliper = cal_sibling_path ("caliper");
-  g_auto (GStrv) argv = cal_form_command (form, caliper, project, CONTROL_FD);
+  g_auto (GStrv) argv = complete (caliper, arguments, project, options);
   g_autoptr (GSocketConnection) connection = NULL;
   int ends[2];
 
@@ -141,6 +172,7 @@ cal_runner_start (CalRunner *self, CalForm *form, const char *project, VteTermin
                           g_object_unref);
   self->cancel = g_cancellable_new ();
   self->progress = (CalMessage){ 0 };
+  self->n_started = 0;
   set_state (self, CAL_RUNNER_STARTING);
 
   vte_terminal_spawn_with_fds_async (terminal, VTE_PTY_DEFAULT, NULL, (const char *const *)argv,
@@ -200,8 +232,11 @@ show_status (GtkLabel *label, CalRunner *self)
     [CAL_RUNNER_MEASURING] = progress,
     [CAL_RUNNER_FINISHING] = _ ("Storing the run…"),
   };
+  g_autofree char *numbered = self->n_started > 1 && self->state != CAL_RUNNER_IDLE
+                                  ? g_strdup_printf (_ ("Run %u · %s"), self->n_started, progress)
+                                  : NULL;
 
-  gtk_label_set_text (label, texts[self->state]);
+  gtk_label_set_text (label, numbered ? numbered : texts[self->state]);
 }
 
 GtkWidget *

@@ -20,8 +20,16 @@ typedef enum {
 CalRunner *cal_runner_new (void);
 CalRunnerState cal_runner_state (CalRunner *self);
 
-/* The runner must be idle, the form complete and the terminal unused. */
-void cal_runner_start (CalRunner *self, CalForm *form, const char *project, VteTerminal *terminal);
+/* ARGUMENTS are those of `caliper`, but for the project. The runner must be idle and the terminal
+ * unused. */
+void cal_runner_start (CalRunner *self, GStrv arguments, const char *project,
+                       VteTerminal *terminal);
+
+/* The whole command, as one would type it. */
+char *cal_runner_command_line (GStrv arguments, const char *project);
+
+/* Whether Stop and Kill have something to act on, as they do between the runs of a series. */
+gboolean cal_runner_can_stop (CalRunner *self);
 
 /* Both finish the run. Stop leaves the program running, and Kill ends it. */
 void cal_runner_stop (CalRunner *self);

@@ -9,13 +9,14 @@
 
 G_DEFINE_TYPE (CalCompareView, cal_compare_view, GTK_TYPE_BIN)
 
-static guint measure_again;
+static guint measure_again, swapped;
 
 typedef struct {
   char *projects[CAL_N_SIDES];
   GArray *ids[CAL_N_SIDES];
   GPtrArray *runs[CAL_N_SIDES]; /* NULL until they are loaded */
   CalSettings *settings;
+  gboolean swaps;
   GCancellable *cancel;
   CalComparison *comparison;
   GError *error;
@@ -70,9 +71,9 @@ show_verdict (CalCompareView *self, const CalDiff *diff)
 {
   static const char *const icons[] = {
     [CAL_VERDICT_UNKNOWN] = "dialog-question-symbolic",
-    [CAL_VERDICT_NO_CHANGE] = "object-select-symbolic",
-    [CAL_VERDICT_FASTER] = "go-down-symbolic",
-    [CAL_VERDICT_SLOWER] = "go-up-symbolic",
+    [CAL_VERDICT_NO_CHANGE] = "list-remove-symbolic",
+    [CAL_VERDICT_FASTER] = "object-select-symbolic",
+    [CAL_VERDICT_SLOWER] = "dialog-warning-symbolic",
   };
   g_autofree char *sentence = cal_diff_sentence (diff);
   g_autofree char *culprit = cal_diff_culprit (diff);
@@ -163,6 +164,8 @@ show (gpointer data, gpointer owner)
   CalComparison *comparison = self->comparison = cal_comparison_ref (job->comparison);
   show_verdict (self, comparison->diff);
   offer_metrics (self);
+  if (job->swaps)
+    g_signal_emit (self, swapped, 0);
   cal_table_view_show (self->functions, comparison->functions,
                        &(CalTableStyle){ .search = cal_compare_search_text (self),
                                          .empty_title = _ ("No Functions"),
@@ -183,6 +186,7 @@ compare (CalCompareView *self, gboolean swap)
   const char *metric = gtk_combo_box_get_active_id (GTK_COMBO_BOX (self->metric));
   Job *job = g_new0 (Job, 1);
 
+  job->swaps = swap;
   job->settings = cal_settings_new ();
   job->cancel = g_object_ref (self->cancel);
   cal_settings_set (job->settings, CAL_OPTION_SHARES,
@@ -209,13 +213,7 @@ on_swap (GSimpleAction *action, GVariant *parameter, gpointer self)
 static GBytes *
 export_report (gpointer diff, GError **error)
 {
-  g_autoptr (GPtrArray) documents
-      = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_document_free);
-  GString *page = g_string_new (NULL);
-
-  g_ptr_array_add (documents, cal_report_diff (diff, CAL_FORMAT_HTML));
-  cal_write_documents (page, documents, CAL_FORMAT_HTML, FALSE);
-  return g_string_free_to_bytes (page);
+  return cal_document_to_page (cal_report_diff (diff, CAL_FORMAT_HTML));
 }
 
 static void
@@ -287,6 +285,8 @@ cal_compare_view_class_init (CalCompareViewClass *class)
   for (guint i = 0; i < G_N_ELEMENTS (children); i++)
     gtk_widget_class_bind_template_child_full (widget_class, children[i].name, FALSE,
                                                children[i].offset);
+  swapped = g_signal_new ("swapped", CAL_TYPE_COMPARE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                          G_TYPE_NONE, 0);
   measure_again = g_signal_new ("measure-again", CAL_TYPE_COMPARE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL,
                                 NULL, NULL, G_TYPE_NONE, 1, G_TYPE_BOOLEAN);
 }

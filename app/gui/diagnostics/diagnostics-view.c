@@ -3,7 +3,7 @@
 #include "analyze/facts.h"
 #include "collect/machine.h"
 #include "diagnostics/permit.h"
-#include "projects/run-title.h"
+#include "projects/run-set.h"
 #include "symbols/rename.h"
 #include "widgets/helpers.h"
 
@@ -81,7 +81,7 @@ remove_note (GtkWidget *note, gpointer unused)
 static void
 show_run (CalDiagnosticsView *self)
 {
-  g_autofree char *title = self->run ? cal_run_title (self->run->info) : NULL;
+  g_autofree char *title = self->run ? cal_run_title (self->run) : NULL;
   g_autofree char *trust = NULL;
   g_autoptr (GArray) bare = self->run ? cal_run_bare_modules (self->run) : NULL;
   CalSeverity severity;

@@ -5,7 +5,7 @@
 
 const char *const cal_area_names[] = { "left", "centre", "right", "bottom" };
 
-static const int default_sizes[CAL_N_AREAS] = { 230, 0, 360, 200 };
+static const int default_sizes[CAL_N_AREAS] = { 256, 0, 360, 200 };
 
 CalAreaId
 cal_area_find (const char *name)

@@ -1,295 +1,250 @@
-#include "projects/projects-view.h"
-
-#include "analyze/facts.h"
-#include "projects/run-title.h"
+#include "projects/projects-private.h"
 #include "widgets/empty-state.h"
-#include "widgets/helpers.h"
 #include "widgets/support.h"
 
 #include <glib/gi18n.h>
 
-enum {
-  COLUMN_ID,
-  N_COLUMNS
-};
+#define NOTICE_SECONDS 30
 
-struct _CalProjectsView {
-  GtkStack parent_instance;
-  GtkTreeView *list;
-  GtkWidget *scroller, *empty;
-  GtkListStore *rows; /* of run ids, newest first */
-  CalOpenProject *project;
-  gint64 selected; /* the id of a run that may not be listed yet, or 0 */
-};
+G_DEFINE_TYPE (CalProjectsView, cal_projects_view, GTK_TYPE_BOX)
 
-G_DEFINE_TYPE (CalProjectsView, cal_projects_view, GTK_TYPE_STACK)
-
-static guint run_activated_signal;
-
-static gint64
-id_at (CalProjectsView *self, GtkTreeIter *row)
-{
-  gint64 id;
-
-  gtk_tree_model_get (GTK_TREE_MODEL (self->rows), row, COLUMN_ID, &id, -1);
-  return id;
-}
-
-/* NULL for a row that is about to go. */
-static const CalRunInfo *
-run_at (CalProjectsView *self, GtkTreeIter *row)
-{
-  return self->project ? cal_open_project_find_run (self->project, id_at (self, row)) : NULL;
-}
-
-/* The time of day for a run of today, and the date for an older one. */
-static char *
-describe_start (const CalRunInfo *run)
-{
-  g_autoptr (GDateTime) now = g_date_time_new_now_local ();
-  g_autoptr (GDateTime) start = g_date_time_new_from_unix_local (run->started / CAL_SECOND);
-
-  if (run->started == CAL_ABSENT || !start)
-    return g_strdup ("");
-  if (g_date_time_get_year (start) != g_date_time_get_year (now))
-    return g_date_time_format (start, "%x");
-  if (g_date_time_get_day_of_year (start) != g_date_time_get_day_of_year (now))
-    return g_date_time_format (start, _ ("%-d %b, %H:%M"));
-  return g_date_time_format (start, _ ("%H:%M"));
-}
-
-/* What is unusual about how a run ended, if anything is. */
-static char *
-describe_status (const CalRunInfo *run)
-{
-  if (run->status == CAL_RUN_RUNNING)
-    return g_strdup (_ ("running"));
-  if (run->status == CAL_RUN_INTERRUPTED)
-    return g_strdup (_ ("interrupted"));
-  if (run->exit_signal != CAL_ABSENT)
-    return g_strdup_printf (_ ("signal %d"), (int)run->exit_signal);
-  return run->exit_code > 0 ? cal_format_exit (run->exit_code, CAL_ABSENT) : g_strdup ("");
-}
+static guint activated_signal, selection_signal;
 
 static void
-set_lines (GtkCellRenderer *cell, const char *first, const char *second)
+selection_changed (CalProjectsView *self)
 {
-  g_autofree char *markup
-      = g_markup_printf_escaped ("%s\n<span size='small' alpha='65%%'>%s </span>", first, second);
-
-  g_object_set (cell, "markup", markup, NULL);
+  if (self->is_updating || !self->workspace)
+    return;
+  cal_projects_view_update_actions (self);
+  g_signal_emit (self, selection_signal, 0);
 }
 
+/* CHANGED is the one project whose rows may differ, or NULL for any. */
 static void
-show_name (GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *model, GtkTreeIter *row,
-           gpointer self)
+update (CalProjectsView *self, CalOpenProject *changed)
 {
-  const CalRunInfo *run = run_at (self, row);
-  g_autofree char *title = run ? cal_run_title (run) : NULL;
-  g_autofree char *start = run ? describe_start (run) : NULL;
-  g_autofree char *details = run ? g_strjoin (" · ", start, run->measurement, NULL) : NULL;
+  g_autoptr (GPtrArray) projects = cal_workspace_projects (self->workspace);
+  g_autoptr (GPtrArray) items = g_ptr_array_new ();
+  const char *search = gtk_entry_get_text (self->search);
+  gboolean is_empty = projects->len > 0;
 
-  set_lines (cell, run ? title : "", run ? details : "");
-}
+  if (changed)
+    g_hash_table_remove (self->items, cal_open_project_path (changed));
+  else
+    g_hash_table_remove_all (self->items);
+  for (guint i = 0; i < projects->len; i++) {
+    CalOpenProject *project = projects->pdata[i];
+    CalItem *item = g_hash_table_lookup (self->items, cal_open_project_path (project));
 
-static void
-show_outcome (GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *model,
-              GtkTreeIter *row, gpointer self)
-{
-  const CalRunInfo *run = run_at (self, row);
-  gint64 time = run && run->status != CAL_RUN_RUNNING ? run->wall : CAL_ABSENT;
-  g_autofree char *wall = cal_format_quantity (CAL_UNIT_NANOSECONDS, time);
-  g_autofree char *status = run ? describe_status (run) : NULL;
-
-  set_lines (cell, wall, run ? status : "");
-}
-
-static gboolean
-show_tooltip (CalProjectsView *self, int x, int y, gboolean by_key, GtkTooltip *tooltip)
-{
-  g_autoptr (GtkTreePath) path = NULL;
-  g_autofree char *title = NULL, *date = NULL, *markup = NULL;
-  const CalRunInfo *run;
-  GtkTreeIter row;
-
-  if (!gtk_tree_view_get_tooltip_context (self->list, &x, &y, by_key, NULL, &path, &row)
-      || !(run = run_at (self, &row)))
-    return FALSE;
-  title = cal_run_title (run);
-  date = cal_format_date (run->started);
-  markup = g_markup_printf_escaped ("<b>%s</b>\n<tt>%s</tt>\n%s", title,
-                                    run->command ? run->command : "", date);
-  gtk_tooltip_set_markup (tooltip, markup);
-  gtk_tree_view_set_tooltip_row (self->list, tooltip, path);
-  return TRUE;
-}
-
-static void
-show_selection (CalProjectsView *self)
-{
-  GtkTreeModel *model = GTK_TREE_MODEL (self->rows);
-  GtkTreeIter row;
-
-  for (gboolean more = gtk_tree_model_get_iter_first (model, &row); more;
-       more = gtk_tree_model_iter_next (model, &row))
-    if (id_at (self, &row) == self->selected) {
-      g_autoptr (GtkTreePath) path = gtk_tree_model_get_path (model, &row);
-
-      gtk_tree_view_set_cursor (self->list, path, NULL, FALSE);
-      self->selected = 0;
-      return;
+    if (!item) {
+      item = cal_item_of_project (project, project == cal_workspace_current (self->workspace),
+                                  search);
+      g_hash_table_insert (self->items, item->project, item);
     }
-}
-
-void
-cal_projects_view_select (CalProjectsView *self, gint64 run_id)
-{
-  self->selected = run_id;
-  show_selection (self);
-}
-
-/* In place, which keeps the selection and the scrolling. */
-static void
-update_rows (CalProjectsView *self, const GPtrArray *runs)
-{
-  GtkTreeModel *model = GTK_TREE_MODEL (self->rows);
-  GtkTreeIter row;
-  gboolean more = gtk_tree_model_get_iter_first (model, &row);
-
-  for (guint position = 0; position < runs->len; position++) {
-    const CalRunInfo *run = runs->pdata[runs->len - 1 - position];
-
-    while (more && id_at (self, &row) > run->id)
-      more = gtk_list_store_remove (self->rows, &row);
-    if (more && id_at (self, &row) == run->id) {
-      gtk_list_store_set (self->rows, &row, COLUMN_ID, run->id, -1); /* says that it has changed */
-      more = gtk_tree_model_iter_next (model, &row);
-    } else {
-      gtk_list_store_insert_with_values (self->rows, NULL, position, COLUMN_ID, run->id, -1);
-    }
+    is_empty &= item->children->len == 0;
+    g_ptr_array_add (items, item);
   }
-  while (more)
-    more = gtk_list_store_remove (self->rows, &row);
-}
+  self->is_updating = TRUE;
+  cal_item_tree_show (self->tree, items);
+  self->is_updating = FALSE;
+  selection_changed (self);
 
-static void
-project_changed (CalProjectsView *self)
-{
-  const GPtrArray *runs = cal_open_project_runs (self->project);
-  const GError *error = cal_open_project_error (self->project);
-
-  if (error)
-    cal_empty_state_set (CAL_EMPTY_STATE (self->empty), "dialog-warning-symbolic",
-                         _ ("Cannot Read the Project"), error->message);
+  if (*search)
+    cal_empty_state_set (CAL_EMPTY_STATE (self->empty), "edit-find-symbolic", _ ("No Runs Found"),
+                         _ ("Search looks at names, commands, notes and commits."));
   else
     cal_empty_state_set (CAL_EMPTY_STATE (self->empty), "view-list-symbolic", _ ("No Runs Yet"),
                          _ ("Type a command above and press Run."));
-  if (runs) {
-    update_rows (self, runs);
-    show_selection (self);
-  }
-  gtk_stack_set_visible_child (GTK_STACK (self),
-                               error || (runs && !runs->len) ? self->empty : self->scroller);
+  gtk_widget_set_visible (self->empty, is_empty);
+}
+
+static void
+search_changed (CalProjectsView *self)
+{
+  update (self, NULL);
+}
+
+static void
+stop_search (CalProjectsView *self)
+{
+  gtk_entry_set_text (self->search, "");
+  gtk_widget_grab_focus (GTK_WIDGET (self->tree));
 }
 
 void
-cal_projects_view_set_project (CalProjectsView *self, CalOpenProject *project)
+cal_projects_view_select (CalProjectsView *self, const CalRunSet *set)
 {
-  if (self->project)
-    g_signal_handlers_disconnect_by_data (self->project, self);
-  gtk_list_store_clear (self->rows);
-  self->selected = 0;
-  g_set_object (&self->project, project);
-  g_signal_connect_object (project, "changed", G_CALLBACK (project_changed), self,
-                           G_CONNECT_SWAPPED);
-  project_changed (self);
+  cal_item_tree_select (self->tree, set);
 }
 
-static const CalRunInfo *
-selected_run (CalProjectsView *self)
+CalItem *
+cal_projects_view_item (CalProjectsView *self, CalItemKind kinds)
 {
-  GtkTreeIter row;
+  g_autoptr (GPtrArray) items = cal_item_tree_selected (self->tree);
 
-  if (!gtk_tree_selection_get_selected (gtk_tree_view_get_selection (self->list), NULL, &row))
-    return NULL;
-  return run_at (self, &row);
+  return items->len == 1 && ((CalItem *)items->pdata[0])->kind & kinds ? items->pdata[0] : NULL;
 }
 
 static void
-open_selected (CalProjectsView *self)
+add_sets (GPtrArray *sets, const GPtrArray *items, gboolean whole)
 {
-  const CalRunInfo *run = selected_run (self);
+  for (guint i = 0; i < items->len; i++) {
+    const CalItem *item = items->pdata[i];
 
-  if (run)
-    g_signal_emit (self, run_activated_signal, 0, run->id);
+    if (!item->set && whole)
+      add_sets (sets, item->children, TRUE);
+    else if (item->set && (!sets->len || sets->pdata[sets->len - 1] != item->set))
+      g_ptr_array_add (sets, cal_run_set_ref (item->set));
+  }
+}
+
+GPtrArray *
+cal_projects_view_sets (CalProjectsView *self, gboolean whole)
+{
+  g_autoptr (GPtrArray) items = cal_item_tree_selected (self->tree);
+  GPtrArray *sets = cal_run_sets_new ();
+
+  add_sets (sets, items, whole);
+  return sets;
 }
 
 static void
-open_run (GSimpleAction *action, GVariant *unused, gpointer self)
+hide_runs (CalProjectsView *self, const GPtrArray *sets, gboolean hidden)
 {
-  open_selected (self);
+  g_autoptr (GPtrArray) projects = cal_workspace_projects (self->workspace);
+
+  for (guint i = 0; i < projects->len; i++)
+    cal_open_project_hide (projects->pdata[i], sets, hidden);
 }
 
 static void
-copy_command (GSimpleAction *action, GVariant *unused, gpointer self)
+deletion_ended (CalEdit *edit)
 {
-  const CalRunInfo *run = selected_run (self);
+  if (!edit->succeeded)
+    hide_runs (edit->data, edit->sets, FALSE);
+}
 
-  if (run && run->command)
-    cal_set_clipboard (self, run->command);
+void
+cal_projects_view_dismiss (CalProjectsView *self)
+{
+  g_autoptr (CalEdit) deletion = g_steal_pointer (&self->deletion);
+
+  if (deletion) {
+    deletion->done = deletion_ended;
+    cal_edit_start (deletion);
+  }
+  g_clear_pointer (&self->undoing, cal_edit_unref);
+  g_clear_handle_id (&self->notice_timer, g_source_remove);
+  gtk_widget_hide (self->notice);
+}
+
+static gboolean
+notice_expired (gpointer self)
+{
+  cal_projects_view_dismiss (self);
+  return G_SOURCE_REMOVE;
+}
+
+void
+cal_projects_view_offer_undo (CalProjectsView *self, const char *text, CalEdit *deletion,
+                              CalEdit *undoing)
+{
+  cal_projects_view_dismiss (self);
+  self->deletion = deletion;
+  self->undoing = undoing;
+  if (deletion)
+    hide_runs (self, deletion->sets, TRUE);
+  gtk_label_set_text (GTK_LABEL (self->notice_text), text);
+  gtk_widget_set_visible (self->undo_button, deletion || undoing);
+  gtk_widget_show (self->notice);
+  self->notice_timer = g_timeout_add_seconds (NOTICE_SECONDS, notice_expired, self);
+}
+
+void
+cal_projects_view_notify (CalProjectsView *self, const char *text)
+{
+  cal_projects_view_offer_undo (self, text, NULL, NULL);
+}
+
+void
+cal_projects_view_undo (CalProjectsView *self)
+{
+  g_autoptr (CalEdit) deletion = g_steal_pointer (&self->deletion);
+
+  if (deletion)
+    hide_runs (self, deletion->sets, FALSE);
+  if (self->undoing)
+    cal_edit_start (self->undoing);
+  cal_projects_view_dismiss (self);
+}
+
+static void
+row_activated (CalProjectsView *self, GtkTreePath *path)
+{
+  CalItem *item = cal_projects_view_item (self, CAL_ITEM_RUNS | CAL_ITEM_DATASET | CAL_ITEM_SPEC);
+  g_autoptr (CalItem) kept = item ? cal_item_ref (item) : NULL;
+
+  if (kept)
+    g_signal_emit (self, activated_signal, 0, kept);
+  else if (!gtk_tree_view_collapse_row (GTK_TREE_VIEW (self->tree), path))
+    gtk_tree_view_expand_row (GTK_TREE_VIEW (self->tree), path, FALSE);
+}
+
+static void
+dropped (CalProjectsView *self, CalItem *place, gboolean copy)
+{
+  cal_projects_view_transfer (self, place->project,
+                              place->kind == CAL_ITEM_FOLDER ? place->name : NULL, copy);
 }
 
 static gboolean
 show_menu (CalProjectsView *self)
 {
-  if (selected_run (self))
-    cal_show_menu (GTK_WIDGET (self->list), "run-menu");
+  cal_projects_view_show_menu (self);
   return TRUE;
 }
 
 static gboolean
-button_pressed (CalProjectsView *self, GdkEventButton *event)
+key_pressed (CalProjectsView *self, GdkEventKey *event)
 {
-  g_autoptr (GtkTreePath) path = NULL;
+  guint modifiers = event->state & gtk_accelerator_get_default_mod_mask ();
+  guint key = gdk_keyval_to_lower (event->keyval);
 
-  if (!gdk_event_triggers_context_menu ((GdkEvent *)event)
-      || !gtk_tree_view_get_path_at_pos (self->list, event->x, event->y, &path, NULL, NULL, NULL))
+  if (!modifiers && (key == GDK_KEY_Delete || key == GDK_KEY_F2))
+    g_action_group_activate_action (G_ACTION_GROUP (self->actions),
+                                    key == GDK_KEY_F2 ? "rename" : "delete", NULL);
+  else if (modifiers == GDK_CONTROL_MASK && key == GDK_KEY_z)
+    cal_projects_view_undo (self);
+  else if (modifiers == GDK_CONTROL_MASK && key == GDK_KEY_f)
+    gtk_widget_grab_focus (GTK_WIDGET (self->search));
+  else
     return GDK_EVENT_PROPAGATE;
-  gtk_tree_view_set_cursor (self->list, path, NULL, FALSE);
-  return show_menu (self);
+  return GDK_EVENT_STOP;
 }
 
 GtkWidget *
-cal_projects_view_new (void)
+cal_projects_view_new (CalWorkspace *workspace)
 {
-  return g_object_new (CAL_TYPE_PROJECTS_VIEW, NULL);
-}
+  CalProjectsView *self = g_object_new (CAL_TYPE_PROJECTS_VIEW, NULL);
 
-static void
-add_column (CalProjectsView *self, const char *title, GtkTreeCellDataFunc show, gboolean is_name)
-{
-  GtkCellRenderer *cell = gtk_cell_renderer_text_new ();
-  GtkTreeViewColumn *column = gtk_tree_view_column_new_with_attributes (title, cell, NULL);
-
-  g_object_set (cell, "xpad", 8, "ypad", 5, NULL);
-  if (is_name)
-    g_object_set (cell, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
-  else
-    g_object_set (cell, "xalign", 1.0, "alignment", PANGO_ALIGN_RIGHT, NULL);
-  gtk_tree_view_column_set_cell_data_func (column, cell, show, self, NULL);
-  gtk_tree_view_column_set_expand (column, is_name);
-  gtk_tree_view_append_column (self->list, column);
+  self->workspace = g_object_ref (workspace);
+  g_signal_connect_swapped (workspace, "changed", G_CALLBACK (update), self);
+  cal_projects_view_add_actions (self);
+  update (self, NULL);
+  return GTK_WIDGET (self);
 }
 
 static void
 cal_projects_view_init (CalProjectsView *self)
 {
-  static const GActionEntry entries[] = { { "open", open_run }, { "copy-command", copy_command } };
-
   gtk_widget_init_template (GTK_WIDGET (self));
-  cal_widget_add_actions (self, "projects", entries, G_N_ELEMENTS (entries), self);
-  add_column (self, _ ("Run"), show_name, TRUE);
-  add_column (self, _ ("Wall Time"), show_outcome, FALSE);
+  self->items
+      = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)cal_item_unref);
+  cal_set_accessible_name (GTK_WIDGET (self->tree), _ ("Runs"));
+  cal_set_accessible_name (GTK_WIDGET (self->search), _ ("Search runs"));
+  cal_name_icon_buttons (GTK_WIDGET (self));
+  g_signal_connect_object (gtk_tree_view_get_selection (GTK_TREE_VIEW (self->tree)), "changed",
+                           G_CALLBACK (selection_changed), self, G_CONNECT_SWAPPED);
 }
 
 static void
@@ -297,9 +252,12 @@ cal_projects_view_destroy (GtkWidget *widget)
 {
   CalProjectsView *self = CAL_PROJECTS_VIEW (widget);
 
-  if (self->project)
-    g_signal_handlers_disconnect_by_data (self->project, self);
-  g_clear_object (&self->project);
+  if (self->workspace) {
+    cal_projects_view_dismiss (self);
+    g_signal_handlers_disconnect_by_data (self->workspace, self);
+  }
+  g_clear_object (&self->workspace);
+  g_clear_pointer (&self->items, g_hash_table_unref);
   GTK_WIDGET_CLASS (cal_projects_view_parent_class)->destroy (widget);
 }
 
@@ -309,17 +267,25 @@ cal_projects_view_class_init (CalProjectsViewClass *klass)
   GtkWidgetClass *widget = GTK_WIDGET_CLASS (klass);
 
   widget->destroy = cal_projects_view_destroy;
-  run_activated_signal = g_signal_new ("run-activated", CAL_TYPE_PROJECTS_VIEW, G_SIGNAL_RUN_LAST,
-                                       0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_INT64);
+  activated_signal = g_signal_new ("activated", CAL_TYPE_PROJECTS_VIEW, G_SIGNAL_RUN_LAST, 0, NULL,
+                                   NULL, NULL, G_TYPE_NONE, 1, CAL_TYPE_ITEM);
+  selection_signal = g_signal_new ("selection-changed", CAL_TYPE_PROJECTS_VIEW, G_SIGNAL_RUN_LAST,
+                                   0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_type_ensure (CAL_TYPE_EMPTY_STATE);
+  g_type_ensure (CAL_TYPE_ITEM_TREE);
   gtk_widget_class_set_template_from_resource (widget,
                                                "/org/opencaliper/Caliper/ui/projects-view.ui");
-  gtk_widget_class_bind_template_child (widget, CalProjectsView, list);
-  gtk_widget_class_bind_template_child (widget, CalProjectsView, scroller);
+  gtk_widget_class_bind_template_child (widget, CalProjectsView, tree);
+  gtk_widget_class_bind_template_child (widget, CalProjectsView, search);
   gtk_widget_class_bind_template_child (widget, CalProjectsView, empty);
-  gtk_widget_class_bind_template_child (widget, CalProjectsView, rows);
-  gtk_widget_class_bind_template_callback (widget, open_selected);
-  gtk_widget_class_bind_template_callback (widget, show_tooltip);
+  gtk_widget_class_bind_template_child (widget, CalProjectsView, notice);
+  gtk_widget_class_bind_template_child (widget, CalProjectsView, notice_text);
+  gtk_widget_class_bind_template_child (widget, CalProjectsView, undo_button);
+  gtk_widget_class_bind_template_callback (widget, row_activated);
+  gtk_widget_class_bind_template_callback (widget, dropped);
   gtk_widget_class_bind_template_callback (widget, show_menu);
-  gtk_widget_class_bind_template_callback (widget, button_pressed);
+  gtk_widget_class_bind_template_callback (widget, key_pressed);
+  gtk_widget_class_bind_template_callback (widget, search_changed);
+  gtk_widget_class_bind_template_callback (widget, stop_search);
+  gtk_widget_class_bind_template_callback (widget, cal_projects_view_dismiss);
 }

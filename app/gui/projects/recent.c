@@ -31,23 +31,33 @@ cal_recent_fill_menu (GMenu *menu)
   g_menu_remove_all (menu);
   for (guint i = 0; paths[i]; i++) {
     g_autofree char *shown = cal_display_path (paths[i]);
-    g_autoptr (GString) label = g_string_new (shown);
-    g_autoptr (GMenuItem) item = NULL;
 
-    g_string_replace (label, "_", "__", 0); /* one alone would mark a mnemonic */
-    item = g_menu_item_new (label->str, NULL);
-    g_menu_item_set_action_and_target (item, "win.open-recent", "s", paths[i]);
-    g_menu_append_item (menu, item);
+    if (g_file_test (paths[i], G_FILE_TEST_EXISTS))
+      cal_menu_add (menu, shown, "win.open-recent", g_variant_new_string (paths[i]));
   }
+}
+
+static char *
+own_project (const char *name)
+{
+  g_autofree char *folder = g_build_filename (g_get_user_data_dir (), GETTEXT_PACKAGE, NULL);
+  g_autofree char *real = NULL;
+
+  g_mkdir_with_parents (folder, 0700);
+  real = cal_project_real_path (folder);
+  return g_build_filename (real, name, NULL);
 }
 
 char *
 cal_scratch_project (void)
 {
-  g_autofree char *folder = g_build_filename (g_get_user_data_dir (), GETTEXT_PACKAGE, NULL);
+  return own_project ("Scratch.caliper");
+}
 
-  g_mkdir_with_parents (folder, 0700);
-  return g_build_filename (folder, "Scratch.caliper", NULL);
+char *
+cal_trash_project (void)
+{
+  return own_project ("Trash.caliper");
 }
 
 char *

@@ -77,6 +77,18 @@ cal_show_menu (GtkWidget *widget, const char *id)
 }
 
 void
+cal_menu_add (GMenu *menu, const char *text, const char *action, GVariant *target)
+{
+  g_autoptr (GString) label = g_string_new (text);
+  g_autoptr (GMenuItem) item = NULL;
+
+  g_string_replace (label, "_", "__", 0); /* one alone would mark a mnemonic */
+  item = g_menu_item_new (label->str, NULL);
+  g_menu_item_set_action_and_target_value (item, action, target);
+  g_menu_append_item (menu, item);
+}
+
+void
 cal_action_set_enabled (gpointer action_map, const char *name, gboolean enabled)
 {
   g_simple_action_set_enabled (G_SIMPLE_ACTION (g_action_map_lookup_action (action_map, name)),

@@ -23,6 +23,9 @@ void cal_show_menu (GtkWidget *widget, const char *id);
 /* The menu ID of ui/menus.ui; not a new reference. */
 GMenu *cal_menu (const char *id);
 
+/* Adds an item whose label is the user's text, and takes a floating TARGET. */
+void cal_menu_add (GMenu *menu, const char *text, const char *action, GVariant *target);
+
 void cal_action_set_enabled (gpointer action_map, const char *name, gboolean enabled);
 
 void cal_set_clipboard (GtkWidget *widget, const char *text);

@@ -69,8 +69,8 @@ cal_command_to_argv (const char *command, GError **error)
   if (!words || !words[0])
     return g_steal_pointer (&words);
   if (*find_unquoted (rest, "|&;<>()$`*?[~\n")
-      || g_regex_match_simple ("^\\s*[A-Za-z_]\\w*=", command, 0, 0))
-    return g_strdupv ((GStrv)(const char *[]){ "sh", "-c", command, NULL });
+      || g_regex_match_simple ("^\\s*[A-Za-z_]\\w*=", command, G_REGEX_RAW, 0))
+    return g_strdupv ((GStrv)(const char *[]){ CAL_SHELL, "-c", command, NULL });
   if (rest != command) {
     g_autofree char *program = words[0];
 
