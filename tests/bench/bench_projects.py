@@ -1,8 +1,12 @@
 """Diffing, merging and listing large runs and projects."""
 
+import contextlib
+import importlib
 import json
+import shutil
+import sqlite3
 
-from support import Workspace, new_workspace
+from support import BUILD, Workspace, new_workspace
 
 from bench.harness import heading, measure, median, python_workload, show
 
@@ -101,6 +105,8 @@ def many_runs(workspace: Workspace) -> None:
         show(f"{count} runs", time, "ms")
     show("100 runs against 25; linear is 4", times[100] / times[25], "x", at_most=4.4)
 
+
+def thousand_runs(workspace: Workspace) -> None:
     heading("A project of 1,000 runs")
     workspace.caliper("fprof", "-d", "thousand", "--repeat", 1000, "--no-report", "true")
     for format in ("text", "json"):
@@ -111,8 +117,18 @@ def many_runs(workspace: Workspace) -> None:
             at_most=200,
         )
 
+    # One group would be one row.
+    with contextlib.closing(sqlite3.connect(workspace.path / "thousand")) as project, project:
+        project.execute("UPDATE runs SET group_id = id")
+    shutil.copy(BUILD / "tests/bench/drive-projects", workspace.installed)
+    with importlib.import_module("gui.desktop").Desktop() as desktop:
+        env = {**desktop.env, **workspace.env, "G_DEBUG": "", "NO_AT_BRIDGE": "1"}
+        times = [workspace.run("drive-projects", "thousand", env=env).stdout for _ in range(5)]
+    show("opened and painted in the Projects view", median(map(float, times)), "ms", at_most=200)
+
 
 def main() -> None:
     with new_workspace() as workspace:
         large_diff(workspace)
         many_runs(workspace)
+        thousand_runs(workspace)

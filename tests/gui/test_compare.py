@@ -113,7 +113,7 @@ def test_a_command_from_a_project_is_shown_before_it_first_runs(launch, workspac
     window = launch("p.caliper")
     use_menu(window, "touch #1", "Run Again ×N…")
     window.find("dialog", "Run Again").find("spin button").wait_state("focused")
-    window.type("3\n")
+    window.key("3", "Return")
     tab(window, "Analyze: touch #3 ×3")
 
     # The same project in another user's hands has no approval in it.

@@ -54,21 +54,19 @@ insert_row (CalItemTree *self, GtkTreeIter *row, GtkTreeIter *parent, int positi
 static gboolean
 is_unfolded (CalItemTree *self, GtkTreeIter *row)
 {
-  GtkTreeModel *model = GTK_TREE_MODEL (self->rows);
-  g_autoptr (GtkTreePath) path = gtk_tree_model_iter_n_children (model, row) > 1
-                                     ? gtk_tree_model_get_path (model, row)
-                                     : NULL;
+  g_autoptr (GtkTreePath) path = gtk_tree_model_get_path (GTK_TREE_MODEL (self->rows), row);
 
-  return path && gtk_tree_view_row_expanded (GTK_TREE_VIEW (self), path);
+  return gtk_tree_view_row_expanded (GTK_TREE_VIEW (self), path);
 }
 
 static gboolean
 test_expand_row (GtkTreeView *tree, GtkTreeIter *row, GtkTreePath *path)
 {
   CalItemTree *self = CAL_ITEM_TREE (tree);
+  g_autoptr (GPtrArray) unused = g_ptr_array_new_with_free_func ((GDestroyNotify)gtk_tree_iter_free);
 
   if (item_at (self, row)->kind == CAL_ITEM_RUNS)
-    update_rows (self, row, cal_item_children (item_at (self, row)), NULL);
+    update_rows (self, row, cal_item_children (item_at (self, row)), unused);
   return FALSE;
 }
 
@@ -89,9 +87,11 @@ update_row (CalItemTree *self, GtkTreeIter *row, CalItem *item, GPtrArray *to_un
   gboolean has_rows = gtk_tree_model_iter_has_child (model, row);
   if (item->kind == CAL_ITEM_RUNS && !has_rows)
     insert_row (self, NULL, row, 0, item); /* never seen; it only makes the row one to unfold */
-  if (item->kind == CAL_ITEM_RUNS ? !is_unfolded (self, row) : old == item && has_rows)
+  if (item->kind == CAL_ITEM_RUNS ? !has_rows || !is_unfolded (self, row) : old == item && has_rows)
     return;
-  if (item->children->len && !has_rows)
+
+  /* A row folds when it loses its last child, even if others come at once. */
+  if (item->children->len && (!has_rows || is_unfolded (self, row)))
     g_ptr_array_add (to_unfold, gtk_tree_iter_copy (row));
   update_rows (self, row, cal_item_children (item), to_unfold);
 }
