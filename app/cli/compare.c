@@ -153,6 +153,8 @@ make_spec (const CalInvocation *invocation, CalSide side, GError **error)
   cal_settings_overlay (spec->settings, invocation->settings);
   cal_settings_set (spec->settings, CAL_OPTION_NAME, name, NULL);
   spec->argv = cal_command_to_argv (invocation->operands[side], error);
+  if (!spec->argv)
+    g_prefix_error (error, _ ("“%s” is not a command: "), invocation->operands[side]);
   if (spec->argv && !spec->argv[0]) {
     cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not a command"), invocation->operands[side]);
     return NULL;

@@ -4,7 +4,6 @@
 #include "collect/pairs.h"
 #include "collect/run-bar.h"
 #include "console/console-view.h"
-#include "projects/dialogs.h"
 #include "settings.h"
 #include "siblings.h"
 #include "window-private.h"
@@ -356,8 +355,7 @@ static void
 save_spec (GSimpleAction *action, GVariant *unused, gpointer window)
 {
   CalWindow *self = window;
-  g_autoptr (CalEdit) edit
-      = cal_edit_new (self->workspace, cal_edit_save_spec, NULL, current_path (self));
+  g_autofree char *text = NULL;
   g_autoptr (CalSpec) spec = cal_spec_copy (cal_form_spec (self->form));
   const char *directory = cal_settings_text (spec->settings, CAL_OPTION_DIRECTORY);
   g_autofree char *whole = g_canonicalize_filename (directory ? directory : ".", NULL);
@@ -365,8 +363,8 @@ save_spec (GSimpleAction *action, GVariant *unused, gpointer window)
   /* The next window may be started anywhere. */
   cal_settings_set (spec->settings, CAL_OPTION_DIRECTORY, whole, NULL);
   cal_approve (spec);
-  edit->name = cal_spec_to_text (spec);
-  cal_ask_for_text (self, (CalQuestion){ _ ("Save Specification"), _ ("Name"), _ ("_Save") }, edit);
+  text = cal_spec_to_text (spec);
+  cal_projects_view_save_spec (self->projects, text);
 }
 
 void

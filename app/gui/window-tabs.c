@@ -57,11 +57,29 @@ set_current (CalWindow *self, GtkWidget *view)
   update_diagnostics (self);
 }
 
+/* Run Again and Share act on the selection, which must then include the run in front. */
+static void
+select_in_projects (CalWindow *self, const CalRunSet *set)
+{
+  g_autoptr (GPtrArray) selected = cal_projects_view_sets (self->projects, FALSE);
+  g_autofree char *key = cal_run_set_key (set);
+
+  for (guint i = 0; i < selected->len; i++) {
+    g_autofree char *other = cal_run_set_key (selected->pdata[i]);
+
+    if (g_str_equal (key, other))
+      return;
+  }
+  cal_projects_view_select (self->projects, set);
+}
+
 static void
 front_changed (CalWindow *self, GtkWidget *view)
 {
-  if (CAL_IS_ANALYZE_VIEW (view) && view != self->analyze)
-    set_current (self, view);
+  if (!CAL_IS_ANALYZE_VIEW (view) || view == self->analyze || !self->workspace)
+    return;
+  set_current (self, view);
+  select_in_projects (self, tab_of (view)->sides[CAL_SIDE_NEW]);
 }
 
 static void

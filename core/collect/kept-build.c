@@ -56,8 +56,8 @@ cal_spec_of_run (const CalRunInfo *info, GError **error)
     return NULL;
   if (!spec || !spec->argv || !info->directory) {
     cal_fail (error, CAL_ERROR_NOT_FOUND,
-              _ ("Run %ld does not say how it was started, as merged runs and those shared without "
-                 "host details do not"),
+              _ ("Run %ld does not say how to start its program: it was attached, merged, or "
+                 "shared without host details"),
               (long)info->id);
     return NULL;
   }

@@ -127,7 +127,7 @@ cal_spec_to_text (const CalSpec *self)
   g_autoptr (GKeyFile) file = g_key_file_new ();
 
   g_key_file_set_string (file, SECTION, "Measurement", cal_measurement_word (self->measurement));
-  if (self->argv)
+  if (self->argv && !self->attaches) /* the numbers of processes mean nothing later */
     set_words (file, SECTION, "Command", (const char *const *)self->argv);
   if (self->attaches)
     g_key_file_set_boolean (file, SECTION, "Attach", TRUE);

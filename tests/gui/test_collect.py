@@ -114,6 +114,7 @@ def test_every_field_reaches_the_program_and_is_remembered(launch, workspace):
         "Sampling period": "250us",
     }
     window = open_form(launch)
+    window.key("ctrl+F9")
     for name, text in fields.items():
         window.fill(window.find("text", name), text)
     window.click(window.find("check box", "Wait for children"), at=(0.1, 0.5))

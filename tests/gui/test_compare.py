@@ -141,8 +141,6 @@ def test_saved_specifications_and_pairs_from_collect(launch, workspace):
 
     window.click(item(window, "quick"), count=2)
     wait_for(lambda: window.find("text", "Command").text == f"./stages {WORK}")
-    window.key("ctrl+F9")
-    window.wait_gone("page tab list", "Bottom area")
     window.press("Baseline")
     wait_for(lambda: "/.cache/" in window.find("text", "Base command").text, "the kept copy")
     rebuild_slower(workspace)
@@ -184,6 +182,6 @@ def test_trend(launch, workspace):
     window.fill(window.find("text", "Function"), "nothing")
     window.find("label", "No run has any cost for “nothing”")
     window.fill(window.find("text", "Function"), "hot")
-    shows(means("--metric", "cpu", "--focus", "hot"))
+    shows(means("hot"))
     window.click(window.find("chart", "Trend chart"), at=(0.8, 0.5), count=2)
     tab(window, "Analyze: v2 #4").wait_state("selected")

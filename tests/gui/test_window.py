@@ -84,7 +84,7 @@ def test_every_view_closes_and_comes_back_by_key(window):
 
 
 def test_the_size_is_remembered(window, launch):
-    window.click(window.frame, at=(0.85, 0.01), count=2)
+    window.click(window.find("push button", "Share"), at=(-0.04, 0.5), count=2)  # the bar beside it
     wait_for(lambda: window.find_all("push button", "Maximize"))
     window.desktop.xdotool("getactivewindow", "windowsize", 1000, 620)
     wait_for(lambda: window.frame.extents[2:] == (1000, 620))

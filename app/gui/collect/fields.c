@@ -222,7 +222,7 @@ cal_add_target_fields (GtkGrid *grid, CalForm *form)
   add_field (grid, form, CAL_FIELD_ARGUMENTS, new_entry (form, CAL_FIELD_ARGUMENTS, NULL),
              _ ("Arguments"), _ ("As in a shell: quotes, patterns, < and > all work"));
   add_options (grid, form, CAL_GROUP_TARGET);
-  add_options (grid, form, CAL_GROUP_RESULT);
+  add_options (grid, form, CAL_GROUP_RESULT | CAL_GROUP_REPEAT);
   add_options (grid, form, CAL_GROUP_HOST);
 }
 
@@ -231,7 +231,6 @@ cal_add_measurement_fields (GtkGrid *grid, CalForm *form)
 {
   add_field (grid, form, CAL_FIELD_MEASUREMENT, cal_form_measurement_chooser (form),
              _ ("Measurement"), NULL);
-  add_options (grid, form, CAL_GROUP_REPEAT);
   add_options (grid, form, CAL_GROUP_MEASURE | CAL_GROUP_SEARCH);
 }
 

@@ -320,7 +320,6 @@ cal_compare_view_init (CalCompareView *self)
   g_signal_connect_swapped (self->search, "search-changed", G_CALLBACK (on_search_changed), self);
   g_signal_connect (self->offer_pairs, "clicked", G_CALLBACK (on_offer_accepted), self);
   g_signal_connect (self->offer_repeats, "clicked", G_CALLBACK (on_offer_accepted), self);
-  gtk_widget_show_all (gtk_notebook_get_action_widget (self->pages, GTK_PACK_END));
   gtk_widget_show_all (GTK_WIDGET (self));
   gtk_widget_set_no_show_all (GTK_WIDGET (self->stack), TRUE);
 }

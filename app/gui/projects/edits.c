@@ -206,8 +206,12 @@ gboolean
 cal_edit_save_spec (CalEdit *edit, GError **error)
 {
   g_autoptr (CalProject) project = cal_project_open (edit->project, CAL_PROJECT_CREATE, error);
+  g_auto (GStrv) specs = project ? cal_project_list_specs (project, error) : NULL;
 
-  return project && cal_project_save_spec (project, edit->text, edit->name, error);
+  if (!specs || !cal_project_save_spec (project, edit->text, edit->name, error))
+    return FALSE;
+  cal_set_text (&edit->name, find_spec (specs, edit->text));
+  return TRUE;
 }
 
 gboolean

@@ -47,7 +47,8 @@ gboolean cal_edit_keep_build (CalEdit *edit, GError **error);
 gboolean cal_edit_folder (CalEdit *edit, GError **error);
 gboolean cal_edit_spec (CalEdit *edit, GError **error);
 
-/* Saves the specification NAME, which is its text, in PROJECT as TEXT. */
+/* Saves the specification NAME, which is its text, in PROJECT as TEXT. Leaves the one that it
+ * replaced, or NULL, in NAME. */
 gboolean cal_edit_save_spec (CalEdit *edit, GError **error);
 
 /* Renames the file PROJECT to TEXT, and leaves the new path in NAME. */

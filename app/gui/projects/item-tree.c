@@ -63,7 +63,8 @@ static gboolean
 test_expand_row (GtkTreeView *tree, GtkTreeIter *row, GtkTreePath *path)
 {
   CalItemTree *self = CAL_ITEM_TREE (tree);
-  g_autoptr (GPtrArray) unused = g_ptr_array_new_with_free_func ((GDestroyNotify)gtk_tree_iter_free);
+  g_autoptr (GPtrArray) unused
+      = g_ptr_array_new_with_free_func ((GDestroyNotify)gtk_tree_iter_free);
 
   if (item_at (self, row)->kind == CAL_ITEM_RUNS)
     update_rows (self, row, cal_item_children (item_at (self, row)), unused);

@@ -109,6 +109,31 @@ new_folder (GSimpleAction *action, GVariant *unused, gpointer data)
 }
 
 static void
+spec_saved (CalEdit *edit)
+{
+  if (!edit->succeeded || !edit->name)
+    return;
+
+  CalEdit *undoing = cal_edit_new (edit->workspace, cal_edit_save_spec, NULL, edit->project);
+  g_autofree char *text = g_strdup_printf (_ ("Replaced “%s”"), edit->text);
+
+  undoing->name = g_strdup (edit->name);
+  undoing->text = g_strdup (edit->text);
+  cal_projects_view_offer_undo (edit->data, text, NULL, undoing);
+}
+
+void
+cal_projects_view_save_spec (CalProjectsView *self, const char *text)
+{
+  g_autoptr (CalEdit) edit = new_edit (
+      self, cal_edit_save_spec, cal_open_project_path (cal_workspace_current (self->workspace)));
+
+  edit->name = g_strdup (text);
+  edit->done = spec_saved;
+  cal_ask_for_text (self, (CalQuestion){ _ ("Save Specification"), _ ("Name"), _ ("_Save") }, edit);
+}
+
+static void
 delete_named (CalProjectsView *self, const CalItem *item)
 {
   g_autoptr (GPtrArray) sets = cal_projects_view_sets (self, TRUE);

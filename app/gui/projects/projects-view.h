@@ -22,5 +22,8 @@ CalItem *cal_projects_view_item (CalProjectsView *self, CalItemKind kinds);
  * selected folders and projects. */
 GPtrArray *cal_projects_view_sets (CalProjectsView *self, gboolean whole);
 
+/* Asks for a name, and saves the text of a specification under it in the current project. */
+void cal_projects_view_save_spec (CalProjectsView *self, const char *text);
+
 /* Says something at the foot of the view for a while. */
 void cal_projects_view_notify (CalProjectsView *self, const char *text);

@@ -6,6 +6,17 @@
 #define DATA "cal-data"
 #define LEAST_WIDTH 340
 
+/* A view that is closed is in no window. */
+static GtkWindow *
+window_of (gpointer widget)
+{
+  GtkWidget *window = gtk_widget_get_ancestor (widget, GTK_TYPE_WINDOW);
+
+  return window
+             ? GTK_WINDOW (window)
+             : gtk_application_get_active_window (GTK_APPLICATION (g_application_get_default ()));
+}
+
 static void
 responded (GtkWidget *dialog, int response, CalAcceptFunc accepted)
 {
@@ -20,7 +31,7 @@ cal_dialog_new (gpointer parent, const char *title, const char *accept, CalAccep
                 gpointer data, GDestroyNotify free_data)
 {
   GtkWidget *dialog = gtk_dialog_new_with_buttons (
-      title, GTK_WINDOW (gtk_widget_get_toplevel (parent)),
+      title, window_of (parent),
       GTK_DIALOG_MODAL | GTK_DIALOG_DESTROY_WITH_PARENT | GTK_DIALOG_USE_HEADER_BAR, _ ("_Cancel"),
       GTK_RESPONSE_CANCEL, accept, GTK_RESPONSE_ACCEPT, NULL);
   GtkWidget *grid = g_object_new (GTK_TYPE_GRID, "visible", TRUE, "margin", 18, "row-spacing", 12,
