@@ -361,7 +361,8 @@ save_spec (GSimpleAction *action, GVariant *unused, gpointer window)
   g_autofree char *whole = g_canonicalize_filename (directory ? directory : ".", NULL);
 
   /* The next window may be started anywhere. */
-  cal_settings_set (spec->settings, CAL_OPTION_DIRECTORY, whole, NULL);
+  if (!cal_spec_is_remote (spec))
+    cal_settings_set (spec->settings, CAL_OPTION_DIRECTORY, whole, NULL);
   cal_approve (spec);
   text = cal_spec_to_text (spec);
   cal_projects_view_save_spec (self->projects, text);
@@ -381,7 +382,8 @@ cal_window_update_measure_actions (CalWindow *self)
 
   cal_action_set_enabled (self, "run", ready && complete);
   cal_action_set_enabled (self, "run-pairs",
-                          ready && complete && *cal_form_get (self->form, CAL_FIELD_BASE));
+                          ready && complete && *cal_form_get (self->form, CAL_FIELD_BASE)
+                              && !cal_spec_is_remote (cal_form_spec (self->form)));
   cal_action_set_enabled (self, "run-example", ready);
   cal_action_set_enabled (self, "run-again", ready && spec);
   cal_action_set_enabled (self, "run-again-times", ready && spec);

@@ -46,6 +46,12 @@ folder_of (const CalRunInfo *info)
   return cache_path (name);
 }
 
+gboolean
+cal_spec_is_remote (const CalSpec *spec)
+{
+  return cal_settings_text (spec->settings, CAL_OPTION_HOST) != NULL;
+}
+
 CalSpec *
 cal_spec_of_run (const CalRunInfo *info, GError **error)
 {
@@ -61,6 +67,8 @@ cal_spec_of_run (const CalRunInfo *info, GError **error)
               (long)info->id);
     return NULL;
   }
+  if (cal_spec_is_remote (spec))
+    return g_steal_pointer (&spec);
   if (g_strcmp0 (here, info->directory) == 0)
     cal_settings_unset (spec->settings, CAL_OPTION_DIRECTORY);
   else if (!cal_settings_set (spec->settings, CAL_OPTION_DIRECTORY, info->directory, error))
@@ -259,7 +267,7 @@ cal_keep_build (const char *project, const CalRun *run)
 {
   g_autoptr (CalSpec) spec = cal_spec_of_run (run->info, NULL);
 
-  if (!spec)
+  if (!spec || cal_spec_is_remote (spec))
     return;
 
   g_auto (Build) build = build_of (run, spec);
@@ -368,6 +376,12 @@ cal_spec_of_same_build (const CalRun *run, gboolean prefers_copy, GError **error
 
   if (!spec)
     return NULL;
+  if (cal_spec_is_remote (spec)) {
+    cal_fail (error, CAL_ERROR_USAGE,
+              _ ("Run %ld was made on another host, and pairs are measured only on this one"),
+              (long)run->info->id);
+    return NULL;
+  }
 
   g_auto (Build) build = build_of (run, spec);
   g_autofree char *folder = folder_of (run->info), *kept_for = project_of (folder);

@@ -6,6 +6,8 @@
 /* Copies of measured programs in the user's cache folder, so that a build can be measured again
  * after it has been replaced. Any thread. */
 
+gboolean cal_spec_is_remote (const CalSpec *spec);
+
 /* The specification of a run, with the directory that it ran in unless that is the current one. */
 CalSpec *cal_spec_of_run (const CalRunInfo *info, GError **error);
 

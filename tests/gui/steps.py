@@ -68,8 +68,14 @@ def titles(window):
 
 def item(window, title):
     """Waits for the first row of the Projects view that has this title."""
-    wait_for(lambda: title in titles(window), f"{title!r} to be listed")
-    return window.find("tree table", "Runs").cell(titles(window).index(title), 0)
+
+    def laid_out():
+        shown = titles(window)
+        cell = title in shown and runs.cell(shown.index(title), 0)
+        return cell and cell.extents[3] > 0 and cell.name.startswith(title) and cell
+
+    runs = window.find("tree table", "Runs")
+    return wait_for(laid_out, f"{title!r} to be listed")
 
 
 def select(window, first, *others):

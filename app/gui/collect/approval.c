@@ -1,5 +1,6 @@
 #include "collect/approval.h"
 
+#include "collect/kept-build.h"
 #include "model/units.h"
 #include "settings.h"
 
@@ -28,11 +29,16 @@ spell_out (const CalSpec *spec)
 
   if (!bare)
     return g_steal_pointer (&stored);
-  cal_settings_unset (bare->settings, CAL_OPTION_DIRECTORY);
+  if (!cal_spec_is_remote (bare))
+    cal_settings_unset (bare->settings, CAL_OPTION_DIRECTORY);
 
   g_auto (GStrv) words = cal_spec_to_arguments (bare);
   g_autofree char *command = cal_format_command ((const char *const *)words);
-  g_autofree char *cd = cal_format_command ((const char *[]){ "cd", real ? real : named, NULL });
+  g_autofree char *cd = cal_format_command ((const char *[]){ "cd",
+                                                              cal_spec_is_remote (bare) ? "."
+                                                              : real                    ? real
+                                                                                        : named,
+                                                              NULL });
   return g_strdup_printf ("%s\ncaliper %s", cd, command);
 }
 

@@ -173,7 +173,6 @@ add_part (GtkWidget *dialog, const char *id, const char *title, const char *text
   GtkWidget *caption = cal_paragraph_new (text, "caption");
 
   g_object_set (caption, "margin-start", 28, "max-width-chars", CAL_DIALOG_CHARS, NULL);
-  cal_widget_add_class (caption, GTK_STYLE_CLASS_DIM_LABEL);
   gtk_container_add (GTK_CONTAINER (box), check);
   gtk_container_add (GTK_CONTAINER (box), caption);
   cal_dialog_add (dialog, NULL, NULL, box);

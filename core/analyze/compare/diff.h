@@ -22,6 +22,7 @@ const char *cal_verdict_title (CalVerdict verdict);
 typedef struct {
   CalEstimate change;
   CalVerdict verdict;
+  gboolean may_be_drift; /* of a total: it moved, and yet the verdict is unknown */
 } CalFinding;
 
 typedef enum {

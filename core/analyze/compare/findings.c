@@ -259,8 +259,12 @@ cal_diff_totals (CalDiff *diff)
       = cal_table_add_column (table, (CalColumn){ "total", "", .audience = CAL_AUDIENCE_SCRIPTS });
   for (int total = CAL_N_TOTALS - 1; total >= 0; total--)
     if (diff->judges[total]) {
-      guint row = add_finding (table, 0, total_title (diff, total), &diff->overall[total]);
+      const CalFinding *finding = &diff->overall[total];
+      guint row = add_finding (table, 0, total_title (diff, total), finding);
 
+      /* Its interval alone would seem to settle it. */
+      if (finding->may_be_drift)
+        cal_table_cell (table, row, SHOWN_VERDICT)->text = _ ("unknown (may be drift)");
       cal_table_cell (table, row, key)->text
           = cal_table_keep (table, total == CAL_TOTAL_WALL ? "wall" : diff->metric->name);
     }

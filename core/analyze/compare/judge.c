@@ -238,7 +238,7 @@ judge_total (CalDiff *self, CalTotal total)
       || (is_explained (self, finding->change) && (total == CAL_TOTAL_METRIC || !self->busy)))
     finding->verdict = direction (finding->change);
   else
-    self->shifted_alike = TRUE;
+    self->shifted_alike = finding->may_be_drift = TRUE;
 }
 
 void
