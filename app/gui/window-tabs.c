@@ -1,6 +1,7 @@
 #include "analyze/analyze-view.h"
 #include "compare/compare-view.h"
 #include "diagnostics/diagnostics-view.h"
+#include "diagnostics/fetch-dialog.h"
 #include "trend/trend-view.h"
 #include "widgets/helpers.h"
 #include "window-private.h"
@@ -251,9 +252,43 @@ cal_window_renew_tabs (CalWindow *self)
       cal_dock_close (self->dock, view->data);
 }
 
+static void
+symbols_fetched (CalWindow *self, GObject *dialog)
+{
+  CalRunSet *set = g_object_get_data (dialog, "cal-runs");
+  g_autofree char *key = cal_run_set_key (set);
+  GtkWidget *view = cal_dock_find (self->dock, key);
+
+  if (view) {
+    cal_dock_close (self->dock, view);
+    cal_window_analyze (self, set, NULL);
+  }
+}
+
+static void
+fetch_symbols (GSimpleAction *action, GVariant *unused, gpointer window)
+{
+  GtkWidget *view = CAL_WINDOW (window)->analyze;
+
+  if (!view)
+    return;
+
+  CalRunSet *set = tab_of (view)->sides[CAL_SIDE_NEW];
+  g_autoptr (GArray) ids = cal_run_set_counted_ids (set);
+  GtkWidget *dialog = cal_fetch_dialog_new (window, set->project, ids);
+
+  g_object_set_data_full (G_OBJECT (dialog), "cal-runs", cal_run_set_ref (set),
+                          (GDestroyNotify)cal_run_set_unref);
+  g_signal_connect_object (dialog, "fetched", G_CALLBACK (symbols_fetched), window,
+                           G_CONNECT_SWAPPED);
+  gtk_widget_show (dialog);
+}
+
 void
 cal_window_follow_tabs (CalWindow *self)
 {
+  g_action_map_add_action_entries (G_ACTION_MAP (self),
+                                   &(GActionEntry){ "fetch-symbols", fetch_symbols }, 1, self);
   g_menu_append_submenu (cal_menu ("run-section"), _ ("_Analyze"), cal_analyze_view_menu ());
   g_signal_connect_swapped (self->dock, "front-changed", G_CALLBACK (front_changed), self);
 }

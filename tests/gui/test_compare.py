@@ -141,6 +141,7 @@ def test_saved_specifications_and_pairs_from_collect(launch, workspace):
 
     window.click(item(window, "quick"), count=2)
     wait_for(lambda: window.find("text", "Command").text == f"./stages {WORK}")
+    window.click(window.find("label", "What to Run"), button=5, count=20)
     window.press("Baseline")
     wait_for(lambda: "/.cache/" in window.find("text", "Base command").text, "the kept copy")
     rebuild_slower(workspace)

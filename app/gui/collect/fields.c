@@ -247,19 +247,13 @@ cal_add_pairs_fields (GtkGrid *grid, CalForm *form)
 {
   GtkWidget *base
       = g_object_new (GTK_TYPE_ENTRY, "width-chars", 8, "placeholder-text", "./app-old", NULL);
-  GtkWidget *start = g_object_new (
-      GTK_TYPE_BUTTON, "visible", TRUE, "label", _ ("Measure in Pairs"), "action-name",
-      "win.run-pairs", "tooltip-text",
-      _ ("Measure the base command and the program in turn until the answer is clear"), "halign",
-      GTK_ALIGN_END, NULL);
 
   cal_form_bind (form, CAL_FIELD_BASE, base);
   add_field (grid, form, CAL_FIELD_BASE, base, _ ("Base command"),
-             _ ("The command to compare the program with"));
+             _ ("What Measure in Pairs compares the program with"));
   add_button (base, _ ("Baseline"), "win.use-baseline",
               _ ("Use the kept copy of the baseline’s program"));
   add_options (grid, form, CAL_GROUP_PAIRS);
-  gtk_grid_attach (grid, start, 1, next_row (grid), 1, 1);
 }
 
 gboolean
