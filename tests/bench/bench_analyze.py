@@ -17,7 +17,7 @@ SCREEN = (1920, 1080)
 TICK = 0.01
 QUIET = 4
 GIVE_UP = 60
-MILLION_SECONDS = 57  # at 50 us, with some to spare for the kernel, which is not sampled
+MILLION_SECONDS = 58  # at 50 us, with some to spare for the kernel, which is not sampled
 
 
 def samples_in(workspace: Workspace, project: str) -> int:

@@ -130,6 +130,14 @@ def test_each_state_has_its_costs_and_idle_waits_can_be_hidden(window, measured)
         heaviest = measured.query(sql, *options)[0]["most"]
         expect(lambda: row_of(table, 0)[0], cell_text(heaviest, totals(measured, *options)[metric]))
 
+    # A function with none of the metric on show still has its source.
+    search = window.find("text", "Search")
+    window.fill(search, "wait_for_work")
+    expect(lambda: table.n_rows, 1)
+    window.click(table.cell(0, 2))
+    expect(lambda: window.find("text", "Disassembly").text, re.compile("pthread_cond_wait"))
+    window.fill(search, "")
+
     for metric in ("preempted", "blocked", "wall"):
         choose_metric(window, metric)
         check(metric)
@@ -138,7 +146,7 @@ def test_each_state_has_its_costs_and_idle_waits_can_be_hidden(window, measured)
     check("wall", "--no-idle")
 
     flame = open_page(window, "Flame Graph", "chart", "Flame graph")
-    window.fill(window.find("text", "Search"), "find_photo")
+    window.fill(search, "find_photo")
     sql = "SELECT total FROM functions WHERE metric = 'wall' AND function = 'find_photo'"
     found = cost_text(measured.query(sql)[0]["total"], totals(measured, "--no-idle")["wall"])
     window.find("label", f"Matches: {found}")

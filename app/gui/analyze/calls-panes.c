@@ -40,7 +40,12 @@ show_graph (gpointer data, gpointer pane)
   if (job->has_cost)
     cal_call_graph_show (self->graph, job->calls, job->functions, job->base.metric,
                          job->base.place.function);
-  cal_empty_state_set (self->empty, NULL, cal_pane_empty_title (pane), cal_pane_empty_hint (pane));
+  if (cal_view_total (job->base.view, job->base.place.metric) > 0)
+    cal_empty_state_set (self->empty, NULL, _ ("No Cost in This Function"),
+                         _ ("Select another function, or choose another metric above."));
+  else
+    cal_empty_state_set (self->empty, NULL, cal_pane_empty_title (pane),
+                         cal_pane_empty_hint (pane));
   gtk_stack_set_visible_child_name (self->stack, job->has_cost ? "graph" : "empty");
 }
 

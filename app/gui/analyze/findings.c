@@ -103,7 +103,8 @@ cal_findings_has_cost (CalFindings *self, CalId function, const CalMetric *metri
   const CalTable *table = cal_findings_functions (self);
   guint row = cal_table_find_row (table, CAL_KEY (CAL_LEVEL_FUNCTION, function));
 
-  return row != CAL_NONE && cost (table, row, "total", metric) > 0;
+  /* A total is absent where there is a cost, but no way to add it up. */
+  return row != CAL_NONE && (!metric || cost (table, row, "total", metric) != 0);
 }
 
 static guint

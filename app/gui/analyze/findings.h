@@ -20,6 +20,7 @@ CalTable *cal_findings_waits (CalFindings *self);
 CalView *cal_findings_all_objects (CalFindings *self);
 CalTable *cal_findings_all_waits (CalFindings *self);
 
+/* In METRIC, or in any metric if that is NULL. */
 gboolean cal_findings_has_cost (CalFindings *self, CalId function, const CalMetric *metric);
 
 /* FUNCTION if it has a cost in METRIC; or else the function with the most self cost,

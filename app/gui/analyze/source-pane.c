@@ -71,10 +71,11 @@ compute (gpointer data)
 
   if (job->function != CAL_NONE) {
     /* A line may be chosen though it has no cost, as on the stack of a lock's holder. */
-    CalId survivor = job->line != CAL_ABSENT
-                         ? job->function
-                         : cal_findings_function_or_hottest (job->base.findings, job->function,
-                                                             job->base.metric);
+    CalId survivor
+        = job->line != CAL_ABSENT || cal_findings_has_cost (job->base.findings, job->function, NULL)
+              ? job->function
+              : cal_findings_function_or_hottest (job->base.findings, job->function,
+                                                  job->base.metric);
 
     /* The analysis is about to select the survivor. */
     job->is_outdated = survivor != job->function && survivor != CAL_NONE;
