@@ -9,7 +9,7 @@
 
 struct _CalWindow {
   GtkApplicationWindow parent_instance;
-  GtkWidget *header, *project_button, *project_label, *menu_button, *run_bar;
+  GtkWidget *header, *project_button, *project_label, *share_button, *menu_button, *run_bar;
   GtkWidget *banner, *banner_text;
   GtkWidget *body, *welcome; /* the welcome page is NULL unless it shows */
   CalDock *dock;

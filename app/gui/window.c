@@ -34,6 +34,7 @@ void
 cal_window_leave_welcome (CalWindow *self)
 {
   gtk_header_bar_set_custom_title (GTK_HEADER_BAR (self->header), self->run_bar);
+  gtk_widget_show (self->share_button);
   if (!self->welcome)
     return;
   gtk_stack_set_visible_child (GTK_STACK (self->body), GTK_WIDGET (self->dock));
@@ -270,6 +271,7 @@ cal_window_class_init (CalWindowClass *klass)
   gtk_widget_class_bind_template_child (widget, CalWindow, project_button);
   gtk_widget_class_bind_template_child (widget, CalWindow, project_label);
   gtk_widget_class_bind_template_child (widget, CalWindow, menu_button);
+  gtk_widget_class_bind_template_child (widget, CalWindow, share_button);
   gtk_widget_class_bind_template_child (widget, CalWindow, banner);
   gtk_widget_class_bind_template_child (widget, CalWindow, banner_text);
   gtk_widget_class_bind_template_child (widget, CalWindow, body);

@@ -186,3 +186,31 @@ def test_trend(launch, workspace):
     shows(means("hot"))
     window.click(window.find("chart", "Trend chart"), at=(0.8, 0.5), count=2)
     tab(window, "Analyze: v2 #4").wait_state("selected")
+
+
+def test_the_kept_copy_has_the_old_library_and_source(launch, workspace):
+    def build_library(steps):
+        text = f"void spin (void) {{ for (volatile long i = 0; i < {steps}; i++); }}\n"
+        workspace.write("spin.c", text)
+        workspace.compile("spin.c", "-shared", "-fPIC", output="lib/libspin.so")
+
+    workspace.run("mkdir", "lib")
+    build_library(30000000)
+    workspace.write("main.c", "void spin (void); int main (void) { spin (); }\n")
+    workspace.compile("main.c", "-Llib", "-lspin", "-Wl,-rpath,$ORIGIN/lib")
+    workspace.caliper("fprof", "-d", "p.caliper", "--env", "A=1", "./main")
+    window = launch("p.caliper")
+    use_menu(window, "main #1", "Mark as Baseline")
+    wait_for(lambda: list(workspace.path.glob(".cache/opencaliper/builds/*/project")), "the copy")
+
+    build_library(3000000)
+    use_menu(window, "main #1", "Measure Against the Current Build")
+    window.press("Allow")
+    window.find("label", re.compile("^Faster"))
+    hottest = workspace.query("select text from lines order by self desc", "p.caliper:base")[0]
+    assert "i < 30000000;" in hottest["text"]
+    assert not workspace.query("select * from diagnostics where code like '%source'", "p.caliper:base")
+
+    window.click(window.find("page tab", "Flame Graph"))
+    flame = window.find("chart", "Differential flame graph")
+    wait_for(lambda: window.click(flame, at=(0.3, 0.97)) or "−" in flame.description, "a change")

@@ -214,3 +214,14 @@ def test_diagnostics_are_those_of_the_run_in_front(launch, workspace):
     close_tab(window, "Analyze")
     window.find("label", "No Run Is Open")
     window.find("page tab", "Diagnostics")
+
+
+def test_a_read_only_project_loses_nothing(launch, workspace):
+    measure(workspace, "one")
+    (workspace.path / "p.caliper").chmod(0o400)
+    window = launch("p.caliper")
+    use_menu(window, "one #1", "Delete")
+    shows(window, "p")
+    window.press("Dismiss")
+    window.find("info bar").find("label", re.compile("p.caliper"))
+    shows(window, "p", "one #1")
