@@ -73,9 +73,10 @@ cal_project_delete_runs (CalProject *self, const GArray *ids, GError **error)
 gboolean
 cal_project_set_run_apart (CalProject *self, gint64 id, GError **error)
 {
-  return cal_database_run (
-      self, error, "UPDATE runs SET group_id = id, pair = NULL, name = name || ? WHERE id = ?",
-      "si", _ (" (cut short)"), id);
+  return cal_database_run (self, error,
+                           "UPDATE runs SET group_id = id, pair = NULL, "
+                           "name = coalesce(name || ?1, trim(?1)) WHERE id = ?2",
+                           "si", _ (" (cut short)"), id);
 }
 
 /* Every column of every row, in a row. */

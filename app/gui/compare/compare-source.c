@@ -65,9 +65,10 @@ show_title (GtkLabel *label, const Job *job, CalSide side)
   g_autofree char *name
       = cal_shorten_name (CAL_AT (cal_pairing_pairs (diff->pairing), CalPair, job->pair)->name);
   g_autofree char *file = code ? g_path_get_basename (code->path) : NULL;
-  g_autofree char *markup = g_markup_printf_escaped (
-      "<b>%s</b>   %s   <span alpha='60%%'>%s  ·  %s</span>",
-      side == CAL_SIDE_BASE ? _ ("Before") : _ ("After"), name, file ? file : "", runs);
+  g_autofree char *markup
+      = g_markup_printf_escaped ("<b>%s</b>   %s   <span alpha='60%%'>%s%s%s</span>",
+                                 side == CAL_SIDE_BASE ? _ ("Before") : _ ("After"), name,
+                                 file ? file : "", file ? "  ·  " : "", runs);
 
   gtk_label_set_markup (label, markup);
   gtk_widget_set_tooltip_text (GTK_WIDGET (label), code ? code->path : NULL);

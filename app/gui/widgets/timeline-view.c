@@ -101,6 +101,8 @@ lane_title (CalTimelineView *self, const CalLane *lane)
                          : _ ("All threads"));
 
   const CalThread *thread = CAL_AT (cal_view_run (self->view)->threads, CalThread, lane->thread);
+  if (thread->tid == CAL_ABSENT) /* pooled from several runs */
+    return g_strdup (thread->name);
   return g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", thread->name, thread->tid);
 }
 
