@@ -26,12 +26,15 @@ def timed_waits(profile):
 
 def thread_states(profile):
     """For each thread's number: its name, lifetime, and cpu, blocked and preempted time."""
-    lifetimes = 'select tid, name, coalesce("end", (select wall from runs)) - start from threads'
+    lifetime = 'coalesce("end", (select wall from runs)) - coalesce(start, 0)'
+    lifetimes = f"select tid, name, {lifetime} from threads"
     with contextlib.closing(sqlite3.connect(profile.workspace.path / profile.project)) as project:
-        threads = {
-            tid: {"name": name, "lifetime": lifetime, "cpu": 0, "blocked": 0, "preempted": 0}
-            for tid, name, lifetime in project.execute(lifetimes)
-        }
+        threads = {}
+        for tid, name, lifetime in project.execute(lifetimes):
+            # An exec starts a new row.
+            empty = {"lifetime": 0, "cpu": 0, "blocked": 0, "preempted": 0}
+            threads.setdefault(tid, empty)["name"] = name
+            threads[tid]["lifetime"] += lifetime
     for row in profile.query("select * from threads where metric != 'wall'"):
         threads[row["tid"]][row["metric"]] += row["self"]
     return threads

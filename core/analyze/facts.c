@@ -165,6 +165,16 @@ is_counted (const CalRun *run)
          && first->source == CAL_METRIC_KERNEL && first->period == 0;
 }
 
+/* Whether the run has its waits, and they took nine tenths of its time. */
+static gboolean
+is_about_waits (const CalRun *run)
+{
+  const CalRunInfo *info = run->info;
+
+  return cal_run_find_metric (run, "blocked") != CAL_NONE && info->user != CAL_ABSENT
+         && (info->user + info->system) * 10 < info->wall;
+}
+
 char *
 cal_run_trust (CalRun *run, CalSeverity *severity)
 {
@@ -173,7 +183,15 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
   GString *text = g_string_new (NULL);
 
   *severity = CAL_SEVERITY_NOTE;
-  if (info->samples <= 0) {
+  if (info->samples < FEW_SAMPLES && is_about_waits (run)) {
+    g_string_append_printf (text,
+                            ngettext ("Waits are timed by the kernel. The program ran little, and "
+                                      "gave %s CPU sample.",
+                                      "Waits are timed by the kernel. The program ran little, and "
+                                      "gave %s CPU samples.",
+                                      info->samples),
+                            count);
+  } else if (info->samples <= 0) {
     *severity = CAL_SEVERITY_WARNING;
     g_string_append (text, _ ("No samples were taken. Give the program more work, or shorten the "
                               "sampling period."));

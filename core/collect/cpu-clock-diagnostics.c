@@ -107,6 +107,10 @@ diagnose_short_tasks (CalRun *run, const CalClockReport *report)
   gint64 time = report->unsampled.too_short;
   gboolean hardly_ran = run->info->samples == 0 && report->facts.total <= NOTICEABLE;
 
+  /* A program that only waits has a profile all the same. */
+  if (hardly_ran && cal_run_find_metric (run, "blocked") != CAL_NONE
+      && run->info->wall > NOTICEABLE)
+    return;
   if (!report->clock_ran || (!hardly_ran && (time < NOTICEABLE || !exceeds (report, time, 5))))
     return;
 

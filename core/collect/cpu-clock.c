@@ -370,7 +370,8 @@ cpu_clock_finish (gpointer state)
   report->short_task_time = short_task_time (self);
   report->lost_sideband = cal_pmu_event_lost (self->recording->sideband);
   cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);
-  cal_cpu_clock_diagnose (run, report);
+  if (!cal_spec_is_snapshot (self->recording->spec))
+    cal_cpu_clock_diagnose (run, report);
   cal_stack_builder_diagnose (self->recording->stacks, self->stack_size);
 }
 

@@ -248,6 +248,8 @@ main (int argc, char **argv)
   const char *mode = argv[1];
   int number = argc > 2 ? atoi (argv[2]) : 0;
 
+  /* Yama may let only a process's ancestors read it. */
+  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   deadline = nanoseconds (CLOCK_MONOTONIC) + number * MILLISECOND;
   if (strcmp (mode, "stress") == 0) {
     stress ();
@@ -258,6 +260,9 @@ main (int argc, char **argv)
   } else if (strcmp (mode, "private") == 0) {
     prctl (PR_SET_DUMPABLE, 0);
     TIMED (usleep (number * 1000));
+  } else if (strcmp (mode, "sleep") == 0) {
+    dprintf (1, "ready\n");
+    CHECK (sleep (number) == 0);
   } else if (strcmp (mode, "short") == 0) {
     run_short_threads (number / 10);
     await_order ();

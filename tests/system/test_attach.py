@@ -84,16 +84,16 @@ def test_traps_attaches(workspace):
     assert profile.query("select * from data_objects")[0]["kind"] == "heap"
 
 
-def test_a_long_sleep_counts_for_the_attached_time(workspace):
-    with running(workspace, "sh", "-c", "echo ready; exec sleep 15") as sleeper:
-        call = Path(f"/proc/{sleeper.pid}/wchan")
-        wait_until(lambda: "nanosleep" in call.read_text())
-        profile = profile_of(workspace, "cstack", "-e", "3", sleeper.pid)
+def test_a_long_sleep_counts_for_the_attached_time(shared_workspace, switching):
+    with running(shared_workspace, switching, "sleep", 15) as sleeper:
+        wait_until(lambda: process_state(sleeper.pid) == "S")
+        profile = profile_of(shared_workspace, "cstack", "-e", "3", sleeper.pid)
     wait = profile.one("select * from waits")
     wall = profile.one("select wall from runs")["wall"]
 
     assert wall >= 3000 * MS
     assert (wait["object"], wait["blocked"]) == ("sleep", approx(wall, rel=0.02))
+    assert "too-short" not in profile.diagnostics()
 
 
 @pytest.mark.parametrize("is_replaced", [False, True])
@@ -165,7 +165,8 @@ def test_several_processes_are_measured_until_the_last_ends(workspace):
     attached = profile.query("select distinct pid from process_tree where origin = 'attach'")
 
     assert sorted(row["pid"] for row in attached) == sorted([one.pid, two.pid])
-    assert profile.one("select threads from waits where object = 'sleep'")["threads"] == 2
+    sleeps = [thread for thread in thread_states(profile).values() if thread["name"] == "sleep"]
+    assert [thread["blocked"] > 190 * MS for thread in sleeps] == [True, True]
 
 
 def test_repeats_attach_again(shared_workspace, stuck):
@@ -207,6 +208,14 @@ def test_snapshot_prints_every_stack_and_stores_nothing(shared_workspace, stuck)
     functions = [frame["function"] for frame in stacks[f"thread-{holder}"]]
     assert functions[functions.index("churn") + 1] == "hold_for_ever"
     assert stacks[f"thread-{stuck.pid}"][-1]["function"] == "_start"
+
+
+def test_snapshot_that_may_not_read_memory_says_why(shared_workspace, stuck):
+    deny = shared_workspace.compile("deny-perf.c", "-DDENIED=SYS_process_vm_readv")
+    result = shared_workspace.run(deny, "caliper", "cstack", "-e", "0", stuck.pid)
+
+    assert "blocked on pipe@switching fd 0" in result.stdout and "await_order" not in result.stdout
+    assert "process_vm_readv" in result.stderr
 
 
 def test_snapshot_of_a_stopped_process(shared_workspace, stuck):

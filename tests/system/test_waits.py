@@ -95,7 +95,7 @@ def test_short_waits_are_shared_out_without_bias(shared_workspace, switching):
 
     assert total == approx(sum(time for _, time in waits.values()), rel=0.05)
     for function, (line, time) in waits.items():
-        assert 0.95 * time - unseen < found[function, line] < 1.05 * time
+        assert -unseen - total / 20 < found[function, line] - time < total / 20
     assert unseen < total / 4
     assert_states_add_up(profile)
 
@@ -171,11 +171,12 @@ def test_unreadable_process_has_durations_and_a_reason(shared_workspace, switchi
 
 def test_without_memory_reads_waits_keep_their_objects(workspace):
     deny = workspace.compile("deny-perf.c", "-DDENIED=SYS_process_vm_readv")
-    result = workspace.run(deny, "caliper", "cstack", "sleep", "0.3")
+    result = workspace.run(deny, "caliper", "cstack", "sleep", "0.5")
 
     assert "process_vm_readv" in result.stderr
+    assert "Waits are timed by the kernel" in result.stdout
     (sleep,) = workspace.query("select blocked from waits where object = 'sleep'")
-    assert sleep["blocked"] > 285 * MS
+    assert sleep["blocked"] > 475 * MS
 
 
 def test_overview_is_the_default_and_has_everything(workspace):

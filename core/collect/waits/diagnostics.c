@@ -66,7 +66,8 @@ cal_waits_diagnose (const CalBooks *books, const CalSightings *sightings, guint6
                             "be wrong for threads that ended meanwhile."));
   if (sightings->n_denied * 100 > sightings->n_seen)
     diagnose_denial (books, sightings);
-  else if (lost == 0 && books->unseen > NOTICEABLE && books->unseen * 20 > books->total)
+  else if (lost == 0 && !cal_spec_is_snapshot (sightings->recording->spec)
+           && books->unseen > NOTICEABLE && books->unseen * 20 > books->total)
     diagnose_unseen (books, interval);
 }
 
