@@ -1,12 +1,13 @@
 #include "collect/waits/sockets.h"
 
+#include "collect/poller.h"
 #include "collect/proc.h"
 #include "pmu-event.h"
 
 #include <arpa/inet.h>
 #include <sys/xattr.h>
 
-/* A table can take milliseconds to read. That may use a fiftieth of the time, and this much more.
+/* A table can take milliseconds to read. That may use a fiftieth of a core, and this much more.
  */
 #define PATIENCE 50
 #define HEAD_START (50 * CAL_MILLISECOND)
@@ -99,7 +100,7 @@ cal_sockets_describe (CalSockets *self, int tid, const char *link, guint64 inode
     { "TCP", "tcp", "tcp" },    { "TCPv6", "tcp6", "tcp" }, { "UDP", "udp", "udp" },
     { "UDPv6", "udp6", "udp" }, { "UNIX", "unix", "unix" }, { "UNIX-STREAM", "unix", "unix" },
   };
-  gint64 now = cal_pmu_now ();
+  gint64 now = cal_pmu_now (), effort = cal_poller_effort ();
   char kernel_name[32] = "";
   gpointer name;
 
@@ -116,7 +117,7 @@ cal_sockets_describe (CalSockets *self, int tid, const char *link, guint64 inode
       g_hash_table_remove_all (self->names);
     g_hash_table_insert (self->names, GSIZE_TO_POINTER (inode), NULL);
     read_table (self, tid, families[i].table, families[i].protocol);
-    self->paid_until = MAX (self->paid_until, now) + PATIENCE * (cal_pmu_now () - now);
+    self->paid_until = MAX (self->paid_until, now) + PATIENCE * (cal_poller_effort () - effort);
   }
   return g_strdup (g_hash_table_lookup (self->names, GSIZE_TO_POINTER (inode)));
 }
