@@ -6,9 +6,10 @@
 /* After so many sightings of one wait, the stack is no longer copied. */
 #define SIGHTINGS_TO_SETTLE 20
 
-/* The older a wait, the less often it is looked at. */
+/* The longer a thread has waited, or has not, the less often it is looked at. */
 #define LOOKS_PER_AGE 64
 #define LONGEST_PAUSE (20 * CAL_MILLISECOND)
+#define LONGEST_BUSY_PAUSE (8 * CAL_MILLISECOND)
 
 #define N_WHOLE_CAUSES 16
 
@@ -211,4 +212,6 @@ cal_polling_take (CalSightings *sightings, const CalBooks *books, CalWaitThread 
   take_counts (thread, time, &answer->schedule);
   if (blocked)
     see_wait (sightings, books, thread, time, gap);
+  else
+    self->next_look = time + MIN ((time - self->last_seen) / LOOKS_PER_AGE, LONGEST_BUSY_PAUSE);
 }
