@@ -1,4 +1,4 @@
-"""What overview costs: CPU-bound programs, a server that switches all the time, and idle threads."""
+"""What overview costs CPU-bound programs, a server that switches all the time, and idle threads."""
 
 import contextlib
 import os
