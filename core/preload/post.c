@@ -10,6 +10,8 @@
 
 /* Writes letters into the mailbox. */
 
+#define MOST_ATTEMPTS 3
+
 CalMailbox *mailbox;
 CalMailboxTerms terms;
 
@@ -93,6 +95,13 @@ claim_slot (CalLetterType type, int pid)
   return NULL;
 }
 
+static void
+stamp (CalLetter *letter)
+{
+  letter->cpu_time = read_clock (CLOCK_THREAD_CPUTIME_ID);
+  letter->time = read_clock (CLOCK_MONOTONIC);
+}
+
 CalLetter *
 post_begin (CalLetterType type)
 {
@@ -105,26 +114,38 @@ post_begin (CalLetterType type)
   letter->size = 0;
   letter->pid = pid;
   letter->tid = syscall (SYS_gettid);
-  letter->cpu_time = read_clock (CLOCK_THREAD_CPUTIME_ID);
-  letter->time = read_clock (CLOCK_MONOTONIC);
+  stamp (letter);
   syscall (SYS_prctl, PR_GET_NAME, letter->name);
   return letter;
 }
 
 /* The second number in the file. */
 static int64_t
-read_delay (void)
+read_delay (int fd)
 {
-  int fd = syscall (SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
   char text[64] = "", *rest = text;
 
-  if (fd < 0)
-    return -1;
-  syscall (SYS_read, fd, text, sizeof text - 1);
-  syscall (SYS_close, fd);
+  syscall (SYS_pread64, fd, text, sizeof text - 1, 0);
   while (*rest && *rest != ' ')
     rest++;
   return *rest ? strtoll (rest, NULL, 10) : -1;
+}
+
+/* The clocks and the delay fit together only if the thread kept its CPU between them. */
+static void
+add_delay (CalLetter *letter)
+{
+  int fd = syscall (SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+  int64_t before = -1, after = fd < 0 ? -1 : read_delay (fd);
+
+  for (int i = 0; i < MOST_ATTEMPTS && before != after; i++) {
+    before = after;
+    stamp (letter);
+    after = read_delay (fd);
+  }
+  letter->task.delay = after;
+  if (fd >= 0)
+    syscall (SYS_close, fd);
 }
 
 CalLetter *
@@ -134,7 +155,9 @@ post_begin_task (CalLetterType type)
 
   if (letter) {
     letter->task.parent_pid = letter->task.parent_tid = getppid ();
-    letter->task.delay = terms.wants_delays ? read_delay () : -1;
+    letter->task.delay = -1;
+    if (terms.wants_delays)
+      add_delay (letter);
     letter->task.lost_signal
         = (type == CAL_LETTER_END || type == CAL_LETTER_EXIT) && signals_are_lost ();
   }

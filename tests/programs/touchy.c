@@ -27,7 +27,7 @@ work (void)
   SPIN (100);
 }
 
-/* The loops are too short for the sampling period, and their lengths have no rhythm. */
+/* Each returns the CPU time that it took. The comment keeps the compiler from merging them. */
 #define DEFINE_PART(name)                                                                          \
   NOINLINE static long name (long rounds)                                                          \
   {                                                                                                \
@@ -48,7 +48,7 @@ split (void)
   long times[3] = { 0 };
 
   while (thread_microseconds () < 4200000) {
-    long rounds = 300000 + random () % 600000;
+    long rounds = 3000000 + random () % 6000000;
 
     times[0] += large (6 * rounds);
     times[1] += medium (3 * rounds);

@@ -11,6 +11,9 @@
 #define LONGEST_PAUSE (20 * CAL_MILLISECOND)
 #define LONGEST_BUSY_PAUSE (8 * CAL_MILLISECOND)
 
+/* A thread reads its counts and the time this far apart at most. */
+#define SKEW (20 * CAL_MICROSECOND)
+
 #define N_WHOLE_CAUSES 16
 
 struct CalPolling {
@@ -113,7 +116,7 @@ cal_polling_add_counts (const CalBooks *books, CalWaitThread *thread, gint64 tim
   } else if (time > self->read_at) {
     end_wait (thread, time);
     take_counts (thread, time, &(CalSchedule){ cpu, delay });
-    if (delay >= 0)
+    if (delay >= 0 && blocked_time (time, &self->counts) - self->accounted > SKEW)
       settle (thread, time, 0, MAX (self->last_tail, books->reach));
   }
 }
