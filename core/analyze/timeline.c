@@ -76,6 +76,7 @@ add_samples (const CalTimeline *self, gboolean is_time, CalLane *threads)
   const guint16 *metrics = (const guint16 *)samples->metric->data;
   g_autofree CalThreadState *states = self->n_parts > 1 ? cal_run_metric_states (view->run) : NULL;
   double scale = (double)self->n_bins / (self->end - self->start), start = self->start;
+  double reach = scale * view->run->mean_of; /* a mean divides weights, but not lengths of time */
 
   for (guint i = 0, n_samples = samples->time->len; i < n_samples; i++) {
     guint part = states ? cal_view_sample_state (view, states, i) : metrics[i] != self->metric;
@@ -92,7 +93,7 @@ add_samples (const CalTimeline *self, gboolean is_time, CalLane *threads)
         && (!view->kept_subjects
             || cal_view_keeps_subject (view, g_array_index (samples->subject, CalId, i),
                                        owners[i])))
-      lane_add (lane, self->n_bins, part, is_time ? to - weight * scale : to, to, weight);
+      lane_add (lane, self->n_bins, part, is_time ? to - weight * reach : to, to, weight);
   }
 }
 
@@ -134,9 +135,11 @@ busy_total (const CalLane *lane)
 static void
 fill_in_running (const CalTimeline *self, CalLane *lane)
 {
-  const CalThread *thread = CAL_AT (cal_view_run (self->view)->threads, CalThread, lane->thread);
+  const CalRun *run = cal_view_run (self->view);
+  const CalThread *thread = CAL_AT (run->threads, CalThread, lane->thread);
 
-  if (thread->start == CAL_ABSENT || thread->end == CAL_ABSENT)
+  if (thread->start == CAL_ABSENT || thread->end == CAL_ABSENT || run->mean_of > 1
+      || run->info->merged != CAL_ABSENT)
     return;
 
   double life = (double)thread->end - thread->start;

@@ -44,7 +44,10 @@ clip (const CalView *self, CalId metric, gint64 time, gint64 *weight)
 {
   if (time < 0 || !cal_metric_has_spans (CAL_AT (self->run->metrics, CalMetric, metric)))
     return time >= self->start && time < self->end;
-  *weight = MIN (time, self->end) - MAX (time - *weight, self->start);
+
+  gint64 n_runs = self->run->mean_of; /* a mean divides weights, but not lengths of time */
+
+  *weight = (MIN (time, self->end) - MAX (time - *weight * n_runs, self->start)) / n_runs;
   return *weight > 0;
 }
 

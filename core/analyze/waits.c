@@ -25,6 +25,13 @@ cal_object_title (const CalObject *object)
   return g_strjoin ("@", cal_object_kind_names[object->kind], object->name, NULL);
 }
 
+char *
+cal_thread_title (const CalThread *thread)
+{
+  return thread->tid == CAL_ABSENT ? g_strdup (thread->name)
+                                   : g_strdup_printf ("%s (%ld)", thread->name, (long)thread->tid);
+}
+
 static CalId
 frame_location (const CalRun *run, CalId node)
 {
@@ -286,10 +293,7 @@ set_holder (CalTable *table, guint row, guint first_column, const Wait *wait)
     const CalThread *thread = CAL_AT (run->threads, CalThread, subject->holder);
 
     cal_table_cell (table, row, first_column)->text
-        = thread->tid == CAL_ABSENT
-              ? thread->name
-              : cal_table_take (table,
-                                g_strdup_printf ("%s (%ld)", thread->name, (long)thread->tid));
+        = cal_table_take (table, cal_thread_title (thread));
   }
   set_place (table, row, first_column + 1, find_place (run, subject->holder_stack));
   cal_table_cell (table, row, first_column + 5)->number = wait->stack;

@@ -35,5 +35,8 @@ CalTable *cal_view_data_objects (CalView *view);
  * user's own code. Rows have line keys. */
 CalTable *cal_run_stack (CalRun *run, CalId stack);
 
+/* "worker (4711)", or just the name for a thread that stands for several. */
+char *cal_thread_title (const CalThread *thread);
+
 /* "mutex@queue_lock", or just the kind if the object has no name. */
 char *cal_object_title (const CalObject *object);

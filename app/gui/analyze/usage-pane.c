@@ -110,6 +110,10 @@ build (CalPane *pane, GtkBuilder *builder)
     cal_canvas_set_up (CAL_OBJECT (builder, "chart"), gauges->title, NULL);
     fill_chart (CAL_OBJECT (builder, "chart"), run);
     add_table (page, gauges, NULL);
+    if (run->mean_of > 1)
+      gtk_container_add (
+          page,
+          cal_paragraph_new (_ ("These readings are of the group’s first run."), "dim-label"));
   }
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++)
     add_figures (page, run, sections[i]);

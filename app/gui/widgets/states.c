@@ -124,7 +124,7 @@ cal_state_bar_init (CalStateBar *self)
   GtkWidget *legend = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 14);
 
   gtk_container_add (GTK_CONTAINER (legend),
-                     g_object_new (GTK_TYPE_LABEL, "label", _ ("Time of all threads"), "ellipsize",
+                     g_object_new (GTK_TYPE_LABEL, "label", _ ("All threads"), "ellipsize",
                                    PANGO_ELLIPSIZE_END, "xalign", 0.0, "hexpand", TRUE, NULL));
   cal_widget_add_class (legend, "legend");
   for (CalThreadState state = 0; state < CAL_N_STATES; state++) {

@@ -303,13 +303,30 @@ cal_table_model_reveal_more (CalTableModel *self)
   }
 }
 
+static gint64
+total_of (CalRow row)
+{
+  guint total = cal_table_find_column (row.table, "total", NULL);
+
+  return total == CAL_NONE ? 0 : cal_table_cell (row.table, row.row, total)->number;
+}
+
 gboolean
 cal_table_model_find (CalTableModel *self, CalKey key, GtkTreeIter *iter)
 {
-  for (guint index = 1; index < self->nodes->len; index++)
-    if (cal_row_key (node_at (self, index)->row) == key)
-      return point_at (iter, index);
-  return FALSE;
+  guint best = 0;
+
+  /* A tree may have a function in many places. */
+  for (guint index = 1; index < self->nodes->len; index++) {
+    CalRow row = node_at (self, index)->row;
+
+    if (cal_row_key (row) == key
+        && (!best || total_of (row) > total_of (node_at (self, best)->row)))
+      best = index;
+    if (best && !row.table->parents)
+      break;
+  }
+  return point_at (iter, best);
 }
 
 static guint

@@ -1,5 +1,6 @@
 #include "widgets/timeline-view.h"
 
+#include "analyze/waits.h"
 #include "widgets/states.h"
 #include "widgets/support.h"
 #include "widgets/worker.h"
@@ -100,10 +101,7 @@ lane_title (CalTimelineView *self, const CalLane *lane)
                          ? _ ("Chosen threads")
                          : _ ("All threads"));
 
-  const CalThread *thread = CAL_AT (cal_view_run (self->view)->threads, CalThread, lane->thread);
-  if (thread->tid == CAL_ABSENT) /* pooled from several runs */
-    return g_strdup (thread->name);
-  return g_strdup_printf ("%s (%" G_GINT64_FORMAT ")", thread->name, thread->tid);
+  return cal_thread_title (CAL_AT (cal_view_run (self->view)->threads, CalThread, lane->thread));
 }
 
 /* "1.20 s cpu", or the time in each state. */
