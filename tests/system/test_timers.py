@@ -251,6 +251,7 @@ def test_a_wait_in_a_library_that_no_sample_saw(denied):
     library = denied.workspace.compile("rest.c", "-shared", "-fPIC", output="rest.so")
     profile = denied.measure(denied.touchy, "plugin", library, measurement="cstack")
     assert totals(profile, "blocked")["main"] == about(300)
+    assert "too-short" not in profile.diagnostics()
 
 
 def test_programs_that_cannot_be_served_are_refused_or_named(denied):

@@ -168,7 +168,10 @@ diagnose_short_tasks (CalRun *run, const CalTimersReport *report, const char *al
   g_autofree char *remedy
       = g_strdup_printf (_ ("Perf events can sample more often. %s"), allow_perf);
 
-  if (run->info->samples == 0 && report->facts.total <= NOTICEABLE)
+  gboolean only_waited
+      = cal_run_find_metric (run, "blocked") != CAL_NONE && run->info->wall > NOTICEABLE;
+
+  if (run->info->samples == 0 && report->facts.total <= NOTICEABLE && !only_waited)
     cal_diagnostics_add (
         run->diagnostics, "too-short", CAL_SEVERITY_WARNING,
         _ ("Give the program, or each of its threads, more work."),
