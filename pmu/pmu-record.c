@@ -6,6 +6,7 @@
 #define BRANCH_HW_INDEX (1U << 17)
 #define BRANCH_COUNTERS (1U << 19)
 #define MISC_MMAP_BUILD_ID (1U << 14)
+#define BUILD_ID_ROOM 20
 
 #define IDENTITY_FIELDS                                                                            \
   (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU   \
@@ -93,23 +94,41 @@ take_identity (Reader *reader, guint64 fields, CalPmuRecord *record)
   }
 }
 
+static guint
+count_times (guint64 format)
+{
+  return !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) + !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+}
+
+/* The words of one counter. Only one that is in no group has its times among them. */
+static guint
+count_words (guint64 format)
+{
+  return 1 + (format & PERF_FORMAT_GROUP ? 0 : count_times (format)) + !!(format & PERF_FORMAT_ID)
+         + !!(format & CAL_PMU_FORMAT_LOST);
+}
+
 /* Returns the first value. */
 static guint64
-take_counts (Reader *reader, guint64 format)
+take_counts (Reader *reader, guint64 format, CalPmuSample *sample)
 {
-  guint times
-      = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) + !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-  guint extras = !!(format & PERF_FORMAT_ID) + !!(format & CAL_PMU_FORMAT_LOST);
-  guint64 first = take_u64 (reader);
-
-  if (!(format & PERF_FORMAT_GROUP)) {
-    take (reader, times + extras, sizeof (guint64));
-    return first;
+  sample->n_counts = 1;
+  if (format & PERF_FORMAT_GROUP) {
+    sample->n_counts = take_u64 (reader);
+    take (reader, count_times (format), sizeof (guint64));
   }
-  take (reader, times, sizeof (guint64));
+  sample->counts = take (reader, sample->n_counts, count_words (format) * sizeof (guint64));
+  return sample->counts && sample->n_counts > 0 ? sample->counts[0] : 0;
+}
 
-  const guint64 *members = take (reader, first, (1 + extras) * sizeof (guint64));
-  return members && first > 0 ? members[0] : 0;
+CalPmuCount
+cal_pmu_sample_count (const struct perf_event_attr *attr, const CalPmuSample *sample, guint index)
+{
+  guint64 format = attr->read_format;
+  const guint64 *words = sample->counts + (gsize)index * count_words (format);
+  guint last = count_words (format) - 1 - !!(format & CAL_PMU_FORMAT_LOST);
+
+  return (CalPmuCount){ words[0], format & PERF_FORMAT_ID ? words[last] : 0 };
 }
 
 static void
@@ -142,7 +161,7 @@ take_sample (Reader *reader, const struct perf_event_attr *attr, CalPmuRecord *r
   else if (!attr->freq)
     sample->period = attr->sample_period;
   if (fields & PERF_SAMPLE_READ)
-    take_counts (reader, attr->read_format);
+    take_counts (reader, attr->read_format, sample);
   if (fields & PERF_SAMPLE_CALLCHAIN) {
     sample->n_callchain = take_u64 (reader);
     sample->callchain = take (reader, sample->n_callchain, sizeof (guint64));
@@ -176,12 +195,14 @@ take_mapping (Reader *reader, CalPmuRecord *record)
   mapping->offset = take_u64 (reader);
   if (record->type == PERF_RECORD_MMAP2) {
     if (record->misc & MISC_MMAP_BUILD_ID) {
-      take (reader, 3, sizeof (guint64));
+      mapping->build_id_size = take_u32 (reader) & 0xff;
+      mapping->build_id = take (reader, BUILD_ID_ROOM, 1);
+      reader->failed |= mapping->build_id_size > BUILD_ID_ROOM;
     } else {
       mapping->major = take_u32 (reader);
       mapping->minor = take_u32 (reader);
       mapping->inode = take_u64 (reader);
-      take_u64 (reader); /* generation */
+      mapping->generation = take_u64 (reader);
     }
     mapping->protection = take_u32 (reader);
     take_u32 (reader); /* flags */
@@ -242,7 +263,7 @@ cal_pmu_decode (const struct perf_event_attr *attr, const struct perf_event_head
     break;
   case PERF_RECORD_READ:
     take_task (&reader, record);
-    record->count = take_counts (&reader, attr->read_format);
+    record->count = take_counts (&reader, attr->read_format, &(CalPmuSample){ 0 });
     break;
   case PERF_RECORD_LOST:
     record->id = take_u64 (&reader);
@@ -255,4 +276,23 @@ cal_pmu_decode (const struct perf_event_attr *attr, const struct perf_event_head
     break;
   }
   return !reader.failed;
+}
+
+guint64
+cal_pmu_record_id (const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+  const guint64 *words = (const guint64 *)(header + 1);
+  guint n_words = (header->size - sizeof *header) / sizeof *words;
+  gboolean is_sample = header->type == PERF_RECORD_SAMPLE;
+  guint64 between = is_sample
+                        ? PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
+                        : PERF_SAMPLE_CPU | PERF_SAMPLE_STREAM_ID;
+  guint place = attr->sample_type & PERF_SAMPLE_IDENTIFIER
+                    ? 0
+                    : __builtin_popcountll (attr->sample_type & between);
+
+  if (!(attr->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) || place >= n_words
+      || !(is_sample || attr->sample_id_all))
+    return 0;
+  return words[is_sample ? place : n_words - 1 - place];
 }

@@ -10,6 +10,8 @@
 
 typedef struct {
   guint64 ip, address, period, weight, data_source;
+  const guint64 *counts; /* see cal_pmu_sample_count() */
+  guint64 n_counts;
   const guint64 *callchain;
   guint64 n_callchain;
   const guint8 *raw; /* a tracepoint's fields; not aligned */
@@ -28,6 +30,9 @@ typedef struct {
   guint32 major, minor;
   guint32 protection; /* PROT_*; MMAP2 only */
   guint64 inode;      /* 0 if the record has none */
+  guint64 generation;
+  const guint8 *build_id; /* some records have this in the place of the device and inode */
+  guint build_id_size;
   const char *path;
 } CalPmuMapping;
 
@@ -53,3 +58,17 @@ typedef struct {
  * type that it does not know, it reads only the task, time and CPU. */
 gboolean cal_pmu_decode (const struct perf_event_attr *attr, const struct perf_event_header *header,
                          CalPmuRecord *record);
+
+/* The id of the event that a record is from, or 0 if it has none. The events of one ring or file
+ * all have it in the same place, so ATTR may be any of them. HEADER is as above. */
+guint64 cal_pmu_record_id (const struct perf_event_attr *attr,
+                           const struct perf_event_header *header);
+
+typedef struct {
+  guint64 value; /* since the counter began */
+  guint64 id;    /* 0 without PERF_FORMAT_ID */
+} CalPmuCount;
+
+/* One of the counters that a sample read: its own, or with PERF_FORMAT_GROUP those of its group. */
+CalPmuCount cal_pmu_sample_count (const struct perf_event_attr *attr, const CalPmuSample *sample,
+                                  guint index);

@@ -36,7 +36,7 @@ struct CalCommand {
 
 extern const CalCommand cal_measure_command, cal_report_command, cal_query_command,
     cal_list_command, cal_info_command, cal_merge_command, cal_diff_command, cal_compare_command,
-    cal_symbols_command;
+    cal_symbols_command, cal_import_command, cal_export_command;
 extern const CalCommand cal_runs_commands[]; /* ends with one of no name */
 
 /* Reads the WORDS that follow the command's name, and the files and variable that set options.
@@ -65,6 +65,10 @@ GPtrArray *cal_invocation_rename (const CalInvocation *self, CalRun *run);
 
 /* Fails if what -o names cannot be written, or is a project. */
 gboolean cal_check_output (const CalInvocation *self, GError **error);
+
+/* To the chosen file, or to standard output. */
+gboolean cal_output_bytes (const CalInvocation *self, gconstpointer data, gsize size,
+                           GError **error);
 
 /* These write in the chosen format, to the chosen file or to standard output. */
 gboolean cal_output_table (const CalInvocation *self, const CalTable *table, GError **error);

@@ -3,6 +3,7 @@ caliper = executable(
   files(
     'arguments.c',
     'compare.c',
+    'exchange.c',
     'help.c',
     'inspect.c',
     'link-server.c',

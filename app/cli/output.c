@@ -73,8 +73,8 @@ cal_check_output (const CalInvocation *self, GError **error)
          || cannot_write (path, error);
 }
 
-static gboolean
-deliver (const CalInvocation *self, const GString *text, GError **error)
+gboolean
+cal_output_bytes (const CalInvocation *self, gconstpointer data, gsize size, GError **error)
 {
   const char *path = cal_settings_text (self->settings, CAL_OPTION_OUTPUT_FILE);
   FILE *file = path ? fopen (path, "we") : stdout;
@@ -82,7 +82,7 @@ deliver (const CalInvocation *self, const GString *text, GError **error)
   if (!file)
     return cannot_write (path, error);
 
-  gboolean written = fwrite (text->str, 1, text->len, file) == text->len;
+  gboolean written = fwrite (data, 1, size, file) == size;
   written &= (path ? fclose (file) : fflush (file)) == 0;
   return written || (!path && errno == EPIPE) || cannot_write (path, error);
 }
@@ -99,7 +99,7 @@ cal_output_table (const CalInvocation *self, const CalTable *table, GError **err
   g_autoptr (GString) text = g_string_new (NULL);
 
   cal_write_table (text, table, chosen_format (self), TRUE);
-  return deliver (self, text, error);
+  return cal_output_bytes (self, text->str, text->len, error);
 }
 
 /* Text for a terminal leaves diagnostics to standard error, where they can be read as sentences. */
@@ -123,7 +123,7 @@ cal_output_documents (const CalInvocation *self, GPtrArray *documents, GError **
       drop_diagnostics (documents->pdata[i]);
   cal_write_documents (text, documents, chosen_format (self),
                        cal_settings_flag (self->settings, CAL_OPTION_FULL_NAMES));
-  return deliver (self, text, error);
+  return cal_output_bytes (self, text->str, text->len, error);
 }
 
 gboolean

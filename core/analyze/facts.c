@@ -137,17 +137,26 @@ cal_run_quality (CalRun *run)
 /* Under this many samples, shares are more than 7 points uncertain. */
 #define FEW_SAMPLES 200
 
-static void
-describe_flaws (GString *text, const CalRunInfo *info, CalSeverity *severity)
+static gboolean
+is_imported (const CalRun *run)
 {
+  return run->metrics->len > 0
+         && CAL_AT (run->metrics, CalMetric, 0)->source == CAL_METRIC_IMPORTED;
+}
+
+static void
+describe_flaws (GString *text, const CalRun *run, CalSeverity *severity)
+{
+  const CalRunInfo *info = run->info;
   g_autofree char *whole = cal_format_share (info->samples - info->truncated, info->samples);
   g_autofree char *lost = cal_format_share (info->lost, info->samples + info->lost);
 
-  g_string_append_c (text, ' ');
+  /* A recording may have no stacks, and does not tell where a chain of frame pointers broke. */
   if (info->truncated > 0)
-    g_string_append_printf (text, _ ("%s of the stacks are whole."), whole);
-  else
-    g_string_append (text, _ ("Every stack is whole."));
+    g_string_append_printf (g_string_append_c (text, ' '), _ ("%s of the stacks are whole."),
+                            whole);
+  else if (!is_imported (run))
+    g_string_append (g_string_append_c (text, ' '), _ ("Every stack is whole."));
   if (info->lost > 0) {
     g_string_append_c (text, ' ');
     g_string_append_printf (text, _ ("%s of the samples were lost."), lost);
@@ -191,6 +200,10 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
                                       "gave %s CPU samples.",
                                       info->samples),
                             count);
+  } else if (is_imported (run) && CAL_AT (run->metrics, CalMetric, 0)->period == CAL_ABSENT
+             && info->samples > 0) {
+    g_string_append (text,
+                     _ ("Imported figures, which are as precise as the tool that took them."));
   } else if (info->samples <= 0) {
     *severity = CAL_SEVERITY_WARNING;
     g_string_append (text, _ ("No samples were taken. Give the program more work, or shorten the "
@@ -200,7 +213,7 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
         text,
         ngettext ("%s event, counted exactly.", "%s events, counted one by one.", info->samples),
         count);
-    describe_flaws (text, info, severity);
+    describe_flaws (text, run, severity);
   } else {
     if (info->samples < FEW_SAMPLES)
       *severity = CAL_SEVERITY_WARNING;
@@ -211,7 +224,7 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
                                       "%s samples, so shares are right to about ±%.1f points.",
                                       info->samples),
                             count, 98 / sqrt (info->samples));
-    describe_flaws (text, info, severity);
+    describe_flaws (text, run, severity);
   }
   for (guint i = 0; i < run->diagnostics->len; i++)
     if (g_str_equal (CAL_AT (run->diagnostics, CalDiagnostic, i)->code, CAL_TIMERS_DIAGNOSTIC)) {

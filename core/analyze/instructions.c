@@ -70,7 +70,7 @@ find_spots (CalView *view, const CalId *step_frames)
   GArray *spots = g_array_new (FALSE, FALSE, sizeof (Spot));
 
   for (CalId id = CAL_N_PLACEHOLDERS; id < n_frames; id++)
-    if (cal_has_cost (view, costs, n_frames, id)) {
+    if (CAL_AT (run->frames, CalFrame, id)->address && cal_has_cost (view, costs, n_frames, id)) {
       const CalFrame *frame = CAL_AT (run->frames, CalFrame, id);
       Spot spot = { id, frame->address, find_snapshot (run->names, frame) };
 

@@ -1,6 +1,7 @@
 #include "collect/images.h"
 
 #include "pmu-event.h"
+#include "symbols/elf-file.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -22,12 +23,16 @@ struct CalImage {
   struct stat status;
   CalId module;
   CalCfi *cfi;
+  CalPmuMapping recorded; /* for the finder, but for its pointers */
+  char *build_id;
 };
 
 struct CalImages {
   CalRun *run;
   GHashTable *by_key;
-  GPtrArray *modules; /* a reference to the image of each, or NULL */
+  GPtrArray *modules;  /* a reference to the image of each, or NULL */
+  CalImageFinder find; /* NULL unless it is a recording */
+  gpointer find_data;
 };
 
 CalImage *
@@ -55,6 +60,7 @@ cal_image_unref (CalImage *self)
   if (self->fd >= 0)
     close (self->fd);
   g_free (self->path);
+  g_free (self->build_id);
   g_free (self);
 }
 
@@ -66,6 +72,16 @@ cal_images_new (CalRun *run)
   self->run = run;
   self->by_key = g_hash_table_new (g_str_hash, g_str_equal);
   self->modules = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_image_unref);
+  return self;
+}
+
+CalImages *
+cal_images_new_recorded (CalRun *run, CalImageFinder find, gpointer data)
+{
+  CalImages *self = cal_images_new (run);
+
+  self->find = find;
+  self->find_data = data;
   return self;
 }
 
@@ -175,22 +191,38 @@ open_file (CalImage *self, const CalPmuRecord *record, gboolean is_deleted)
          || try_descriptors (self, record);
 }
 
-/* Every 64-bit process has the same vdso as this one. */
-static void
-copy_vdso (CalImage *self)
+int
+cal_copy_vdso (void)
 {
   const Elf64_Ehdr *header = (gconstpointer)getauxval (AT_SYSINFO_EHDR);
+  int fd = header ? memfd_create ("vdso", MFD_CLOEXEC) : -1;
+  ssize_t size = header ? header->e_shoff + header->e_shnum * header->e_shentsize : 0;
 
-  if (!header || (self->fd = memfd_create ("vdso", MFD_CLOEXEC)) < 0)
-    return;
+  if (fd >= 0 && write (fd, header, size) != size)
+    close (g_steal_fd (&fd));
+  return fd;
+}
 
-  ssize_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
-  if (write (self->fd, header, size) != size || fstat (self->fd, &self->status) != 0)
+static void
+adopt_file (CalImage *self, int fd)
+{
+  self->fd = fd;
+  if (fd >= 0 && fstat (fd, &self->status) != 0)
     close (g_steal_fd (&self->fd));
 }
 
-static gboolean
-is_file (const char *path)
+CalImageRole
+cal_image_role_of (const char *path)
+{
+  const char *slash = strrchr (path, '/'), *name = slash ? slash + 1 : path;
+
+  if (!strstr (name, ".so.") && !g_str_has_suffix (name, ".so"))
+    return CAL_ROLE_PROGRAM;
+  return g_str_has_prefix (name, "ld-") ? CAL_ROLE_LOADER : CAL_ROLE_LIBRARY;
+}
+
+gboolean
+cal_mapping_is_file (const char *path)
 {
   return path[0] == '/' && path[1] != '/' && !g_str_has_prefix (path, "/dev/zero")
          && !g_str_has_prefix (path, "/anon_hugepage") && !g_str_has_prefix (path, "/SYSV");
@@ -207,13 +239,63 @@ is_generated_code (const CalImage *self)
              || memcmp (magic, ELFMAG, SELFMAG) != 0);
 }
 
+static char *
+plain_path (const CalPmuMapping *mapping)
+{
+  return g_strndup (
+      mapping->path,
+      strlen (mapping->path)
+          - (g_str_has_suffix (mapping->path, CAL_DELETED) ? strlen (CAL_DELETED) : 0));
+}
+
+static CalImage *
+open_recorded (CalImages *self, const CalPmuRecord *record)
+{
+  const CalPmuMapping *mapping = &record->mapping;
+  gboolean is_vdso = g_str_equal (mapping->path, "[vdso]");
+
+  if (!is_vdso
+      && (!cal_mapping_is_file (mapping->path) || g_str_has_prefix (mapping->path, "/memfd:")))
+    return NULL;
+
+  g_autofree char *id = cal_build_id_text (
+      (CalCursor){ mapping->build_id, mapping->build_id + mapping->build_id_size });
+  g_autofree char *key
+      = g_strdup_printf ("%s %" G_GINT64_MODIFIER "x %s", id ? id : "",
+                         is_vdso ? mapping->start > G_MAXUINT32 : mapping->inode, mapping->path);
+  CalImage *image = g_hash_table_lookup (self->by_key, key);
+
+  if (image)
+    return cal_image_ref (image);
+
+  g_autofree char *path = is_vdso ? NULL : plain_path (mapping);
+  CalImageRole role = is_vdso ? CAL_ROLE_LIBRARY : cal_image_role_of (path);
+
+  image = image_new (self,
+                     is_vdso                    ? CAL_MODULE_VDSO
+                     : role == CAL_ROLE_PROGRAM ? CAL_MODULE_PROGRAM
+                                                : CAL_MODULE_LIBRARY,
+                     record->pid);
+  image->path = g_steal_pointer (&path);
+  image->is_started = role != CAL_ROLE_LIBRARY;
+  image->recorded = *mapping;
+  image->recorded.path = image->path ? image->path : "[vdso]";
+  image->recorded.build_id = NULL;
+  image->build_id = g_steal_pointer (&id);
+  image->key = g_steal_pointer (&key);
+  g_hash_table_insert (self->by_key, image->key, image);
+  return image;
+}
+
 CalImage *
 cal_images_open (CalImages *self, const CalPmuRecord *record, CalImageRole role)
 {
   const CalPmuMapping *mapping = &record->mapping;
   gboolean is_vdso = g_str_equal (mapping->path, "[vdso]") && mapping->start > G_MAXUINT32;
 
-  if (!is_vdso && !is_file (mapping->path))
+  if (self->find)
+    return open_recorded (self, record);
+  if (!is_vdso && !cal_mapping_is_file (mapping->path))
     return NULL;
 
   g_autofree char *key = g_strdup_printf ("%x:%x:%" G_GINT64_MODIFIER "x", mapping->major,
@@ -227,13 +309,11 @@ cal_images_open (CalImages *self, const CalPmuRecord *record, CalImageRole role)
   CalImage *fresh = image_new (self, is_vdso ? CAL_MODULE_VDSO : kind, record->pid);
 
   if (is_vdso) {
-    copy_vdso (fresh);
+    adopt_file (fresh, cal_copy_vdso ());
   } else {
-    gsize cut = g_str_has_suffix (mapping->path, CAL_DELETED) ? strlen (CAL_DELETED) : 0;
-
-    fresh->path = g_strndup (mapping->path, strlen (mapping->path) - cut);
+    fresh->path = plain_path (mapping);
     fresh->is_started = role != CAL_ROLE_LIBRARY;
-    open_file (fresh, record, cut > 0);
+    open_file (fresh, record, g_str_has_suffix (mapping->path, CAL_DELETED));
     if (is_generated_code (fresh)) {
       cal_image_unref (fresh);
       return NULL;
@@ -273,12 +353,17 @@ cal_image_module (CalImage *self)
   g_ptr_array_set_size (owner->modules, self->module);
   g_ptr_array_add (owner->modules, cal_image_ref (self));
 
+  if (owner->find && self->kind != CAL_MODULE_ANONYMOUS)
+    adopt_file (self, owner->find (&self->recorded, &self->build_id, owner->find_data));
+  if (self->fd < 0)
+    CAL_AT (owner->run->modules, CalModule, self->module)->build_id = g_strdup (self->build_id);
   if (self->fd >= 0 && !is_unchanged (self))
     close (g_steal_fd (&self->fd));
   if (self->fd >= 0) {
     CalModule *module = CAL_AT (owner->run->modules, CalModule, self->module);
+    const CalArch *arch = owner->find ? cal_arch_find (owner->run->info->architecture) : NULL;
 
-    self->cfi = cal_cfi_new (self->fd, CAL_NATIVE_ARCH, self->is_started);
+    self->cfi = cal_cfi_new (self->fd, arch ? arch : CAL_NATIVE_ARCH, self->is_started);
     module->build_id = self->cfi ? cal_cfi_build_id (self->cfi) : NULL;
     module->modified = self->path ? nanoseconds (self->status.st_mtim) : CAL_ABSENT;
   }

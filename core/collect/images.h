@@ -26,6 +26,15 @@ typedef struct {
 } CalModuleOrigin;
 
 CalImages *cal_images_new (CalRun *run);
+
+/* Opens the file that a recording's MAPPING was of, or gives -1. BUILD_ID is that of the record or
+ * NULL, and may be set. */
+typedef int (*CalImageFinder) (const CalPmuMapping *mapping, char **build_id, gpointer data);
+
+/* For a recording. FIND is asked for each file when a frame first lies in it. The frames of a file
+ * that is not found have their offsets in it for addresses. */
+CalImages *cal_images_new_recorded (CalRun *run, CalImageFinder find, gpointer data);
+
 void cal_images_free (CalImages *self);
 
 /* A reference to the image that a mapping record tells of; NULL if it is not a file or the vdso. */
@@ -42,3 +51,12 @@ void cal_image_unref (CalImage *self);
 /* These add the image to the run. The tables are NULL if it cannot be read as ELF. */
 CalId cal_image_module (CalImage *self);
 CalCfi *cal_image_cfi (CalImage *self);
+
+/* The role that a file has by its name, for when the order of the mappings does not tell. */
+CalImageRole cal_image_role_of (const char *path);
+
+/* Whether the path in a mapping record is that of a file. */
+gboolean cal_mapping_is_file (const char *path);
+
+/* A descriptor for a copy of this process's vdso, which every 64-bit one has; or -1. */
+int cal_copy_vdso (void);

@@ -18,6 +18,7 @@ core_sources += files(
   'kept-build.c',
   'launch.c',
   'link.c',
+  'loads.c',
   'machine.c',
   'measurement.c',
   'memory-usage.c',

@@ -14,6 +14,8 @@ const char *const cal_report_table_names[] = {
   "usage",       "details", "diagnostics", NULL,
 };
 
+const char *const cal_export_format_names[]
+    = { "folded", "pprof", "callgrind", "speedscope", "svg", NULL };
 const char *const cal_report_detail_names[] = { "statement", "instruction", "all", "none", NULL };
 
 int

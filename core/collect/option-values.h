@@ -31,6 +31,7 @@ typedef enum {
 
 extern const char *const cal_report_table_names[];
 extern const char *const cal_report_detail_names[];
+extern const char *const cal_export_format_names[];
 
 /* The index of the choice that TEXT is, or is the start of, in any case. -1 on error. */
 int cal_parse_choice (const char *text, const char *const *choices, GError **error);

@@ -88,7 +88,7 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     N_("The debuginfod servers to ask, or “none”; $DEBUGINFOD_URLS by default") },
 
   [CAL_OPTION_OUTPUT_FILE] = {
-    "output-file", 'o', CAL_GROUP_OUTPUT, CAL_VALUE_PATH, "FILE", NULL,
+    "output-file", 'o', CAL_GROUP_OUTPUT | CAL_GROUP_EXPORT, CAL_VALUE_PATH, "FILE", NULL,
     N_("Write to this file in place of standard output") },
   [CAL_OPTION_FORMAT] = {
     "format", 0, CAL_GROUP_OUTPUT, CAL_VALUE_CHOICE, "FORMAT", NULL,
@@ -202,6 +202,12 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_FAIL_ABOVE] = {
     "fail-above", 0, CAL_GROUP_DIFF, CAL_VALUE_PERCENT, "PERCENT", NULL,
     N_("Exit with 1 if the new side is slower by more than this, and 2 if that is unclear") },
+  [CAL_OPTION_KEEP_SOURCE] = {
+    "keep-source", 0, CAL_GROUP_IMPORT, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Keep a copy of the source files that the recorded binaries name") },
+  [CAL_OPTION_EXPORT_FORMAT] = {
+    "format", 0, CAL_GROUP_EXPORT, CAL_VALUE_CHOICE, "FORMAT", NULL,
+    N_("The format, unless the name of the file tells it"), NULL, cal_export_format_names },
   [CAL_OPTION_SHARE_FILE] = {
     "output-file", 'o', CAL_GROUP_SHARE, CAL_VALUE_PATH, "FILE", NULL,
     N_("The project file to make") },

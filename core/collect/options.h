@@ -70,6 +70,8 @@ typedef enum {
   CAL_OPTION_SHARES,
   CAL_OPTION_MIN_EFFECT,
   CAL_OPTION_FAIL_ABOVE,
+  CAL_OPTION_KEEP_SOURCE,
+  CAL_OPTION_EXPORT_FORMAT,
   CAL_OPTION_SHARE_FILE,
   CAL_OPTION_SHARE_NO_SOURCE,
   CAL_OPTION_SHARE_NO_HOST,
@@ -100,6 +102,8 @@ typedef enum {
   CAL_GROUP_SEARCH = 1 << 15, /* where names are found; part of a specification */
   CAL_GROUP_FETCH = 1 << 16,
   CAL_GROUP_HOST = 1 << 24, /* which machine; part of a specification */
+  CAL_GROUP_IMPORT = 1 << 25,
+  CAL_GROUP_EXPORT = 1 << 26,
 } CalOptionGroup;
 
 typedef enum {

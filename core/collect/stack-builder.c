@@ -147,7 +147,8 @@ push_user_frames (CalStackBuilder *self, const CalThreadState *state)
     return CUT_FOREIGN;
   }
 
-  switch (cal_unwind (CAL_NATIVE_ARCH, state->registers, &state->stack, visit_frame, self)) {
+  switch (cal_unwind (state->arch ? state->arch : CAL_NATIVE_ARCH, state->registers, &state->stack,
+                      visit_frame, self)) {
   case CAL_UNWIND_COMPLETE:
     return NOT_CUT;
   case CAL_UNWIND_END_OF_COPY:
@@ -192,8 +193,15 @@ cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
   if (G_UNLIKELY (self->run->node_ids.used > MOST_INDEXED_NODES))
     cal_index_map_clear (&self->run->node_ids);
   push_kernel_frames (self, state);
+  for (guint i = 0; i < state->n_known; i++)
+    push (self, state->known[i]);
+  self->n_frames -= state->starts_at_known;
 
-  Cut cut = push_user_frames (self, state);
+  Cut cut = state->is_whole ? NOT_CUT : push_user_frames (self, state);
+  if (state->starts_at_known) {
+    self->n_frames = MAX (self->n_frames, state->n_known);
+    self->frames[state->n_known - 1] = state->known[state->n_known - 1];
+  }
   self->was_cut = cut != NOT_CUT;
   if (self->was_cut)
     push (self, CAL_FRAME_TRUNCATED);

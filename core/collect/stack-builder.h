@@ -16,6 +16,13 @@ typedef struct {
   CalMemory stack;
   gboolean filled_room; /* the copy stopped at its size limit, and not at the end of memory */
   gboolean is_wait;     /* it is no sample, and has no frame pointer */
+
+  /* For recordings, which have stacks of many kinds. */
+  const CalId *known; /* the innermost frames, found already */
+  guint n_known;
+  gboolean is_whole;        /* they are all that there is */
+  gboolean starts_at_known; /* the registers are those of the last of them */
+  const CalArch *arch;      /* NULL for this machine's */
 } CalThreadState;
 
 CalStackBuilder *cal_stack_builder_new (CalRun *run);

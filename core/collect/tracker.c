@@ -36,6 +36,7 @@ struct CalTracker {
   CalRun *run;
   CalImages *images;
   gint64 origin;
+  gboolean is_recorded;
   GHashTable *processes, *threads;
   GArray *pending;   /* PendingStatus */
   Process *launched; /* until its first exec */
@@ -80,6 +81,15 @@ cal_tracker_new (CalRun *run, CalImages *images)
   return self;
 }
 
+CalTracker *
+cal_tracker_new_recorded (CalRun *run, CalImages *images)
+{
+  CalTracker *self = cal_tracker_new (run, images);
+
+  self->is_recorded = TRUE;
+  return self;
+}
+
 void
 cal_tracker_free (CalTracker *self)
 {
@@ -110,7 +120,8 @@ thread_entry (const CalTracker *self, const Thread *thread)
 static void
 end_thread (CalTracker *self, Thread *thread, gint64 time)
 {
-  thread_entry (self, thread)->end = time;
+  if (thread_entry (self, thread)->end == CAL_ABSENT)
+    thread_entry (self, thread)->end = time;
   g_queue_unlink (&thread->process->threads, &thread->link);
   thread->process = NULL;
 }
@@ -120,7 +131,8 @@ end_image (CalTracker *self, Process *process, gint64 time)
 {
   while (process->threads.head)
     end_thread (self, process->threads.head->data, time);
-  process_entry (self, process->id)->end = time;
+  if (process_entry (self, process->id)->end == CAL_ABSENT)
+    process_entry (self, process->id)->end = time;
   drop_memory (process);
 }
 
@@ -154,7 +166,7 @@ add_process (CalTracker *self, guint32 pid, const Process *parent, const char *n
   process->space
       = parent && parent->space ? cal_address_space_copy (parent->space) : cal_address_space_new ();
   process->next_role = CAL_ROLE_LIBRARY;
-  process->watch = cal_proc_watch (pid);
+  process->watch = self->is_recorded ? -1 : cal_proc_watch (pid);
 
   CalProcess *entry = process_entry (self, process->id);
   entry->start = time;
@@ -227,8 +239,9 @@ need_process (CalTracker *self, guint32 pid)
 {
   Process *process = find (self->processes, pid);
 
-  return process && process->space ? process
-                                   : add_process (self, pid, NULL, "[unknown]", CAL_ABSENT);
+  return process && process->space
+             ? process
+             : add_process (self, pid, NULL, pid == 0 ? "[idle]" : "[unknown]", CAL_ABSENT);
 }
 
 static Thread *
@@ -236,7 +249,9 @@ need_thread (CalTracker *self, const CalPmuRecord *record)
 {
   Thread *thread = find (self->threads, record->tid);
 
-  if (thread)
+  if (thread
+      && (!self->is_recorded
+          || (thread->process && thread->process == find (self->processes, record->pid))))
     return thread;
 
   Process *process = need_process (self, record->pid);
@@ -270,9 +285,11 @@ apply_fork (CalTracker *self, const CalPmuRecord *record, gint64 time)
 {
   const Thread *creator = find (self->threads, record->parent.tid);
   const char *name = creator ? thread_entry (self, creator)->name : "[unknown]";
-  Process *process = record->pid == record->tid ? add_process (
-                         self, record->pid, find (self->processes, record->parent.pid), name, time)
-                                                : need_process (self, record->pid);
+  const Process *parent
+      = record->parent.pid == record->pid ? NULL : find (self->processes, record->parent.pid);
+  Process *process = record->pid == record->tid
+                         ? add_process (self, record->pid, parent, name, time)
+                         : need_process (self, record->pid);
 
   add_thread (self, process, record->tid, name, time);
 }
@@ -296,7 +313,7 @@ apply_exec (CalTracker *self, const CalPmuRecord *record, gint64 time)
   end_image (self, process, time);
   process->id = cal_run_add_process (self->run, record->pid, before, CAL_ORIGIN_EXEC, record->name);
   process->space = cal_address_space_new ();
-  process->command_attempts = COMMAND_ATTEMPTS;
+  process->command_attempts = self->is_recorded ? 0 : COMMAND_ATTEMPTS;
   process_entry (self, process->id)->ppid = process_entry (self, before)->ppid;
   process_entry (self, process->id)->start = time;
 
@@ -312,6 +329,14 @@ apply_exit (CalTracker *self, const CalPmuRecord *record, gint64 time)
 
   if (!process)
     return;
+
+  /* A recording may lack some of the threads, which go on using the mappings. */
+  if (self->is_recorded) {
+    thread_entry (self, thread)->end = time;
+    if (record->pid == record->tid)
+      process_entry (self, process->id)->end = time;
+    return;
+  }
   end_thread (self, thread, time);
   if (process->threads.length > 0)
     return;
@@ -359,7 +384,7 @@ cal_tracker_apply (CalTracker *self, const CalPmuRecord *record)
     apply_fork (self, record, time);
   } else if (record->type == PERF_RECORD_EXIT) {
     apply_exit (self, record, time);
-  } else if (record->type == PERF_RECORD_MMAP2) {
+  } else if (record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_MMAP) {
     apply_mapping (self, record);
   } else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
     apply_exec (self, record, time);
@@ -367,6 +392,11 @@ cal_tracker_apply (CalTracker *self, const CalPmuRecord *record)
     const Thread *thread = need_thread (self, record);
 
     cal_set_text (&thread_entry (self, thread)->name, record->name);
+
+    /* This is how a recording names what ran before it, and how old ones tell of an exec. */
+    if (self->is_recorded && record->pid == record->tid
+        && process_entry (self, thread->process->id)->origin != CAL_ORIGIN_EXEC)
+      cal_set_text (&process_entry (self, thread->process->id)->name, record->name);
   }
 }
 

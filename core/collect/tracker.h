@@ -13,6 +13,11 @@ typedef struct {
 } CalTask;
 
 CalTracker *cal_tracker_new (CalRun *run, CalImages *images);
+
+/* For a recording: it never looks at this machine's processes, and bears with missing records.
+ * Times must count from the run's start. */
+CalTracker *cal_tracker_new_recorded (CalRun *run, CalImages *images);
+
 void cal_tracker_free (CalTracker *self);
 
 /* Enters the launched program, which is about to exec. ORIGIN is the run's start on the clock of
@@ -22,7 +27,7 @@ void cal_tracker_start (CalTracker *self, int pid, const char *path, gint64 orig
 /* Enters a thread that is already running, and its process unless that has been entered. */
 void cal_tracker_attach (CalTracker *self, int pid, int tid, gint64 origin);
 
-/* Takes in a FORK, EXIT, COMM or MMAP2 record, and ignores others. */
+/* Takes in a FORK, EXIT, COMM, MMAP or MMAP2 record, and ignores others. */
 void cal_tracker_apply (CalTracker *self, const CalPmuRecord *record);
 
 /* The task that a record is about, which is entered now if its start was missed. */

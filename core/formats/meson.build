@@ -13,3 +13,35 @@ core_sources += files(
   'text.c',
 )
 core_private_dependencies += dependency('json-glib-1.0', version: '>= 1.6')
+core_sources += files(
+  'export/callgrind.c',
+  'export/export.c',
+  'export/folded.c',
+  'export/pprof.c',
+  'export/speedscope.c',
+  'import/callgrind-body.c',
+  'import/callgrind-header.c',
+  'import/callgrind.c',
+  'import/entry.c',
+  'import/folded.c',
+  'import/import.c',
+  'import/input.c',
+  'import/naming.c',
+  'import/perf-binaries.c',
+  'import/perf-diagnostics.c',
+  'import/perf-file.c',
+  'import/perf-header.c',
+  'import/perf-memory.c',
+  'import/perf-queue.c',
+  'import/perf-run.c',
+  'import/perf-stacks.c',
+  'import/pprof.c',
+)
+core_private_dependencies += declare_dependency(
+  sources: custom_target(
+    input: 'profile.proto',
+    output: ['profile.pb-c.c', 'profile.pb-c.h'],
+    command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+  ),
+  dependencies: dependency('libprotobuf-c'),
+)

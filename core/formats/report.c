@@ -252,6 +252,7 @@ is_wanted (const CalReport *self, CalReportTable which)
   return cal_settings_is_set (self->settings, CAL_OPTION_TABLES)
          || ((which != CAL_REPORT_LATENCY || cal_run_has_latency (run))
              && (which != CAL_REPORT_RANKS || cal_run_has_ranks (run))
+             && (which != CAL_REPORT_DATA || run->objects->len > 0)
              && (which != CAL_REPORT_BRANCHES || run->branches->len > 0));
 }
 
@@ -327,10 +328,17 @@ choose_sorting (CalReport *self, const CalRun *run, GError **error)
 static const char *const *
 table_names (const CalRun *run, const CalSettings *settings)
 {
+  static const char *const imported[] = {
+    "facts", "metrics", "processes", "threads", "modules", "functions",   "hot-paths", "call-graph",
+    "data",  "latency", "branches",  "details", "usage",   "diagnostics", NULL,
+  };
   const CalMeasurement *measurement = cal_measurement_find (run->info->measurement);
 
   if (cal_settings_is_set (settings, CAL_OPTION_TABLES))
     return cal_settings_list (settings, CAL_OPTION_TABLES);
+  if (!measurement && run->metrics->len > 0
+      && CAL_AT (run->metrics, CalMetric, 0)->source == CAL_METRIC_IMPORTED)
+    return imported;
   if (!measurement)
     measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);
   return (const char *const *)measurement->tables;

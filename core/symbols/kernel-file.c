@@ -9,16 +9,16 @@
 
 #define LANDMARK "_stext"
 
-/* 0 if the list hides or lacks it. */
-static guint64
-listed_landmark (const char *path)
+guint64
+cal_kernel_listed_address (const char *path, const char *symbol)
 {
+  g_autofree char *ending = g_strdup_printf (" %s\n", symbol);
   FILE *list = fopen (path, "re");
   guint64 address = 0;
   char line[1024];
 
   while (list && fgets (line, sizeof line, list))
-    if (g_str_has_suffix (line, " " LANDMARK "\n")) {
+    if (g_str_has_suffix (line, ending)) {
       address = g_ascii_strtoull (line, NULL, 16);
       break;
     }
@@ -41,21 +41,25 @@ linked_landmark (CalElfFile *file)
   return 0;
 }
 
-static gboolean
-is_running (CalElfFile *file)
+gboolean
+cal_kernel_is_running (const char *build_id)
 {
-  CalCursor id = cal_elf_file_build_id (file);
   g_autofree char *notes = NULL;
   gsize size;
 
-  return id.at && g_file_get_contents ("/sys/kernel/notes", &notes, &size, NULL)
-         && memmem (notes, size, id.at, cal_cursor_left (&id));
+  if (!build_id || strlen (build_id) < 16
+      || !g_file_get_contents ("/sys/kernel/notes", &notes, &size, NULL))
+    return FALSE;
+
+  g_autofree char *all = cal_build_id_text ((CalCursor){ (guint8 *)notes, (guint8 *)notes + size });
+  return all && strstr (all, build_id);
 }
 
 static gboolean
 check_list (const char *path, const struct stat *status, GError **error)
 {
-  guint64 listed = listed_landmark (path), running = listed_landmark ("/proc/kallsyms");
+  guint64 listed = cal_kernel_listed_address (path, LANDMARK),
+          running = cal_kernel_listed_address ("/proc/kallsyms", LANDMARK);
   struct timespec up;
 
   clock_gettime (CLOCK_BOOTTIME, &up);
@@ -73,9 +77,11 @@ check_list (const char *path, const struct stat *status, GError **error)
 static gboolean
 check_image (CalKernelFile *self, CalElfFile *file, GError **error)
 {
-  guint64 linked = linked_landmark (file), running = listed_landmark ("/proc/kallsyms");
+  guint64 linked = linked_landmark (file),
+          running = cal_kernel_listed_address ("/proc/kallsyms", LANDMARK);
+  g_autofree char *id = cal_build_id_text (cal_elf_file_build_id (file));
 
-  if (!linked || !is_running (file))
+  if (!linked || !cal_kernel_is_running (id))
     return cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is not the running kernel with its symbols"),
                      file->path);
   self->slide = running - linked;

@@ -12,3 +12,9 @@ typedef struct {
 gboolean cal_kernel_file_open (CalKernelFile *self, const char *path, GError **error);
 
 gboolean cal_check_kernel_path (const char *path, GError **error);
+
+/* The address of a symbol in a list like /proc/kallsyms; 0 if the list hides or lacks it. */
+guint64 cal_kernel_listed_address (const char *path, const char *symbol);
+
+/* BUILD_ID is in hexadecimal. */
+gboolean cal_kernel_is_running (const char *build_id);

@@ -86,6 +86,27 @@ report_unnamed (const Gap *gap)
 }
 
 static void
+report_absent (const Gap *gap)
+{
+  const CalNamerModule *module = gap->module;
+
+  if (module->kind == CAL_MODULE_KERNEL)
+    cal_diagnostics_add (gap->diagnostics, "missing-kernel-symbols", gap->severity,
+                         _ ("Import it under the kernel that was recorded, as a user who may read "
+                            "the addresses in /proc/kallsyms."),
+                         _ ("Code of %s in %s of the samples has no names, as the recorded "
+                            "kernel's symbols are not to be had here."),
+                         module->name, gap->share);
+  else
+    cal_diagnostics_add (
+        gap->diagnostics, "unreadable-module", gap->severity,
+        _ ("Import it again with --module-search-path, giving a folder that has that build."),
+        _ ("The recorded build of %s was not found here, so its code in %s of the samples has no "
+           "names."),
+        module->path ? module->path : module->name, gap->share);
+}
+
+static void
 report_no_lines (const Gap *gap)
 {
   g_autofree char *remedy = debug_info_remedy (gap->module);
@@ -166,8 +187,9 @@ static void
 diagnose_module (const CalNamer *self, Gap gap, const Weights *weights)
 {
   const CalImage *image = gap.module->image;
-  gboolean is_unnamed
-      = report_if_heavy (self, gap, weights, CAL_KNOWN_NOTHING, CAL_KNOWN_NOTHING, report_unnamed);
+  gboolean is_absent = self->is_recorded && !image && gap.module->kind != CAL_MODULE_ANONYMOUS;
+  gboolean is_unnamed = report_if_heavy (self, gap, weights, CAL_KNOWN_NOTHING, CAL_KNOWN_NOTHING,
+                                         is_absent ? report_absent : report_unnamed);
 
   if (!image || gap.module->was_overwritten)
     return;

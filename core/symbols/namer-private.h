@@ -51,6 +51,7 @@ struct CalNamer {
   CalNames *names;
   CalSearch *search;
   gboolean keep_source;
+  gboolean is_recorded;
   guint batch; /* counts the calls that read files */
 
   GPtrArray *modules; /* CalNamerModule by id, with gaps */

@@ -75,6 +75,14 @@ cal_namer_free (CalNamer *self)
 }
 
 void
+cal_namer_set_recorded (CalNamer *self, const char *kernel_list)
+{
+  self->is_recorded = TRUE;
+  g_clear_pointer (&self->kernel, cal_kernel_symbols_free);
+  self->kernel = cal_kernel_symbols_new (kernel_list ? kernel_list : "/dev/null");
+}
+
+void
 cal_namer_add_module (CalNamer *self, CalId id, const CalModule *module, int fd, gint64 pid)
 {
   CalNamerModule *added = g_new (CalNamerModule, 1);

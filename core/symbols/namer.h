@@ -12,6 +12,10 @@ CalNamer *cal_namer_new (CalNames *names, CalSearch *search, gboolean keep_sourc
 void cal_namer_free (CalNamer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalNamer, cal_namer_free)
 
+/* Says that the frames are from a recording. Its kernel is named from KERNEL_LIST, a file like
+ * /proc/kallsyms, or not at all if that is NULL. */
+void cal_namer_set_recorded (CalNamer *self, const char *kernel_list);
+
 /* Introduces module ID, before any of its frames; MODULE is copied. FD is the namer's to close. It
  * reads the very ELF image that was mapped (for the vdso, a copy), or is -1 if there is none.
  * PID is the process that an anonymous module belongs to. The file is not read until a frame

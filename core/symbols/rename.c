@@ -29,6 +29,26 @@ cal_run_bare_modules (const CalRun *run)
   return bare;
 }
 
+/* The frames of an imported module whose file was never seen have offsets in it for addresses. */
+static gboolean
+has_offsets (const CalModule *module)
+{
+  return module->modified == CAL_ABSENT;
+}
+
+/* 0 if no code is there, as in a debug file, which does not keep the layout. */
+static guint64
+offset_address (CalElfFile *file, guint64 offset)
+{
+  GElf_Phdr segment;
+
+  for (int i = 0; gelf_getphdr (file->elf, i, &segment); i++)
+    if (segment.p_type == PT_LOAD && segment.p_flags & PF_X
+        && offset - segment.p_offset < segment.p_filesz)
+      return offset - segment.p_offset + segment.p_vaddr;
+  return 0;
+}
+
 /* A build ID can be fixed by hand, so the file that is still in place must have its old date. */
 static char *
 find_binary (const CalModule *module, const CalSearch *search)
@@ -38,7 +58,7 @@ find_binary (const CalModule *module, const CalSearch *search)
   struct stat status;
 
   if (file && g_strcmp0 (id, module->build_id) == 0 && stat (module->path, &status) == 0
-      && cal_modification_time (&status) == module->modified)
+      && (cal_modification_time (&status) == module->modified || (id && has_offsets (module))))
     return g_strdup (module->path);
   for (CalBuildPart part = CAL_BUILD_CODE; part <= CAL_BUILD_DEBUG; part++) {
     g_autoptr (CalElfFile) copy = cal_find_build (search, module->build_id, module->name, part);
@@ -60,6 +80,8 @@ introduce (CalNamer *namer, const CalRun *run, CalId id)
                         path ? cal_open_regular (path, 0, &(struct stat){ 0 }) : -1, 0);
 
   const CalImage *image = cal_namer_image (namer, id);
+  if (has_offsets (&module))
+    return image && cal_elf_file_find_section (image->binary, ".text", &(GElf_Shdr){ 0 });
   ((CalNamerModule *)namer->modules->pdata[id])->built = module.modified;
   return image && image->has_all_symbols;
 }
@@ -136,7 +158,21 @@ rename_module (CalNamer *namer, CalRun *run, CalId module, CalId *namer_frames)
       namer_frames[id] = namer->frames->len + frames->len;
       g_array_append_vals (frames, CAL_AT (run->frames, CalFrame, id), 1);
     }
+
+  guint first_piece = namer->pieces->len;
+  gboolean is_moved = FALSE;
+  for (guint i = 0; has_offsets (CAL_AT (run->modules, CalModule, module)) && i < frames->len;
+       i++) {
+    guint64 *address = &CAL_AT (frames, CalFrame, i)->address, offset = *address;
+
+    *address = offset_address (cal_namer_image (namer, module)->binary, offset);
+    is_moved |= *address != offset;
+  }
   cal_namer_name_frames (namer, (const CalFrame *)frames->data, frames->len);
+
+  /* The run's frames would point at the wrong instructions of a snapshot. */
+  for (guint i = first_piece; is_moved && i < namer->pieces->len; i++)
+    CAL_AT (namer->pieces, CalNamerPiece, i)->was_snapshotted = TRUE;
 }
 
 /* The namer gets the frames of the bare modules as if they were the run's only ones. */

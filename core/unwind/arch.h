@@ -50,6 +50,9 @@ gint64 cal_frame_size_x86_64 (const guint8 *function, gsize size, gsize offset);
 
 extern const CalArch cal_arch_x86_64, cal_arch_arm64;
 
+/* By what uname calls it, or this machine's for NULL. NULL for any other. */
+const CalArch *cal_arch_find (const char *name);
+
 #if defined __x86_64__
 #define CAL_NATIVE_ARCH (&cal_arch_x86_64)
 #elif defined __aarch64__

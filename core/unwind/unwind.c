@@ -14,6 +14,16 @@ cal_rule_is_signal (const CalRule *rule)
   return rule->is_signal;
 }
 
+const CalArch *
+cal_arch_find (const char *name)
+{
+  if (!name)
+    return CAL_NATIVE_ARCH;
+  return g_str_equal (name, "x86_64")    ? &cal_arch_x86_64
+         : g_str_equal (name, "aarch64") ? &cal_arch_arm64
+                                         : NULL;
+}
+
 void
 cal_registers_from_perf (CalRegisters *self, const CalArch *arch, const guint64 *values)
 {

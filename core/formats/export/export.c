@@ -1,0 +1,88 @@
+#include "formats/export/export.h"
+
+#include "formats/export/exporters.h"
+#include "formats/flame-svg.h"
+#include "model/error.h"
+
+#include <glib/gi18n.h>
+
+static const struct {
+  const char *title;
+  const char *prefix, *suffix;
+  const char *pattern; /* of the names that stand for it */
+} formats[CAL_N_EXPORT_FORMATS] = {
+  { N_ ("Folded stacks"), "", ".folded", "\\.(folded|collapsed)$" },
+  { N_ ("pprof"), "", ".pb.gz", "\\.(pprof|pb\\.gz)$" },
+  { N_ ("Callgrind"), "callgrind.out.", "", "(^|/)callgrind\\.out[^/]*$|\\.callgrind$" },
+  { N_ ("Speedscope"), "", ".speedscope.json", "\\.json$" },
+  { N_ ("Flame graph (SVG)"), "", ".svg", "\\.svg$" },
+};
+
+const char *
+cal_export_format_title (CalExportFormat format)
+{
+  return _ (formats[format].title);
+}
+
+char *
+cal_export_file_name (CalExportFormat format, const char *stem)
+{
+  return g_strdelimit (g_strconcat (formats[format].prefix, stem, formats[format].suffix, NULL),
+                       "/", '-');
+}
+
+CalExportFormat
+cal_export_format_of (const char *path)
+{
+  CalExportFormat format = 0;
+
+  while (format < CAL_N_EXPORT_FORMATS
+         && !g_regex_match_simple (formats[format].pattern, path, G_REGEX_RAW, 0))
+    format++;
+  return format;
+}
+
+void
+cal_append_one_line (GString *out, const char *text)
+{
+  for (; *text; text++)
+    g_string_append_c (out, g_ascii_iscntrl (*text) ? ' ' : *text);
+}
+
+const char *
+cal_module_path (const CalRun *run, CalId id)
+{
+  const CalModule *module = CAL_AT (run->modules, CalModule, id);
+
+  return module->path ? module->path : module->name;
+}
+
+GBytes *
+cal_export (CalView *view, CalExportFormat format, CalId metric, GError **error)
+{
+  const GArray *all = view->run->metrics;
+  CalMetricRange metrics = metric == CAL_NONE ? (CalMetricRange){ 0, all->len }
+                                              : (CalMetricRange){ metric, metric + 1 };
+  const char *why = cal_metric_why_no_stacks (CAL_AT (all, CalMetric, metrics.first));
+
+  if (format == CAL_EXPORT_SVG && why) {
+    cal_fail (error, CAL_ERROR_USAGE, "%s", why);
+    return NULL;
+  }
+
+  GString *out = g_string_new (NULL);
+  if (format == CAL_EXPORT_FOLDED) {
+    cal_write_folded (out, view, metrics.first);
+  } else if (format == CAL_EXPORT_PPROF) {
+    cal_write_pprof (out, view, metrics);
+  } else if (format == CAL_EXPORT_CALLGRIND) {
+    cal_write_callgrind (out, view, metrics);
+  } else if (format == CAL_EXPORT_SPEEDSCOPE) {
+    cal_write_speedscope (out, view, metrics.first);
+  } else {
+    g_autoptr (CalFlame) flame = cal_flame_new (view, metrics.first, FALSE);
+
+    cal_write_flame_svg (out, flame, FALSE);
+  }
+  return g_string_free_to_bytes (out);
+}
