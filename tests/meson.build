@@ -1,5 +1,6 @@
 subdir('unit')
 subdir('bench')
+subdir('fuzz')
 
 # The system and window tests are written for pytest.
 pytest = find_program('pytest-3', 'pytest', required: false)
