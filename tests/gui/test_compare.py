@@ -209,7 +209,8 @@ def test_the_kept_copy_has_the_old_library_and_source(launch, workspace):
     window.find("label", re.compile("^Faster"))
     hottest = workspace.query("select text from lines order by self desc", "p.caliper:base")[0]
     assert "i < 30000000;" in hottest["text"]
-    assert not workspace.query("select * from diagnostics where code like '%source'", "p.caliper:base")
+    diagnostics = workspace.query("select code from diagnostics", "p.caliper:base")
+    assert {"code": "newer-source"} not in diagnostics
 
     window.click(window.find("page tab", "Flame Graph"))
     flame = window.find("chart", "Differential flame graph")

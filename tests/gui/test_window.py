@@ -88,6 +88,9 @@ def test_the_size_is_remembered(window, launch):
     wait_for(lambda: window.find_all("push button", "Maximize"))
     window.desktop.xdotool("getactivewindow", "windowsize", 1000, 620)
     wait_for(lambda: window.frame.extents[2:] == (1000, 620))
+    # The frame's size is the X server's word; the program knows of it once it has laid itself out.
+    left, bottom = area(window, "Left"), area(window, "Bottom")
+    wait_for(lambda: 980 < left.extents[2] + bottom.extents[2] <= 1000, "the new layout")
     window.close()
     assert launch().frame.extents[2:] == (1000, 620)
 
