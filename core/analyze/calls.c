@@ -97,7 +97,8 @@ call_value (const Calls *self, const CalView *view, CalId call, CalId metric)
   gint64 value = CAL_AT (self->costs, CalCost, call * self->n_metrics + metric)->total;
   CalCallers callers = view->stacks->metrics[metric].callers;
 
-  if (callers != CAL_CALLERS_STACKS && view->stacks->lacks_totals)
+  if ((callers != CAL_CALLERS_STACKS && view->stacks->lacks_totals)
+      || (value == 0 && cal_metric_counts_entries (&view->stacks->metrics[metric])))
     return CAL_ABSENT;
   return callers == CAL_CALLERS_ARCS && value > cal_view_total (view, metric) ? CAL_ABSENT : value;
 }

@@ -38,6 +38,12 @@ cal_add_metric_column (CalTable *table, CalStandardColumn which, const CalView *
   CalColumn *column = &table->columns[index];
 
   column->metric = CAL_AT (view->run->metrics, CalMetric, metric);
+  if (which == CAL_SHOW_VALUE && column->metric->callers == CAL_CALLERS_COUNTS) {
+    column->title = _ ("Calls");
+    column->help = _ ("How often this call was made");
+  }
+  if (which == CAL_SHOW_TOTAL && cal_metric_counts_entries (column->metric))
+    column->audience = CAL_AUDIENCE_SCRIPTS; /* it is the same as the self count */
   column->unit = column->metric->unit;
   column->whole = cal_view_total (view, metric);
   return index;
@@ -78,6 +84,9 @@ cal_set_costs (CalTable *table, guint row, guint first_column, const CalCost *co
   for (gsize metric = 0; metric < table->run->metrics->len; metric++) {
     const CalCost *cost = &costs[metric * n_groups + group];
 
+    /* Inlined functions, and those of other modules, have no count, which is not a count of 0. */
+    if (!cost->total && cal_metric_counts_entries (CAL_AT (table->run->metrics, CalMetric, metric)))
+      continue;
     cal_table_cell (table, row, first_column + 2 * metric)->number = cost->self;
     cal_table_cell (table, row, first_column + 2 * metric + 1)->number = cost->total;
   }

@@ -1,6 +1,7 @@
 #include "analyze/costs.h"
 
 #include "analyze/columns.h"
+#include "analyze/counting.h"
 #include "analyze/scope.h"
 #include "analyze/source-text.h"
 
@@ -163,6 +164,7 @@ function_costs (CalView *view, CalKey within)
   guint name = cal_add_column (table, CAL_SHOW_FUNCTION);
 
   add_cost_rows (table, view, CAL_LEVEL_FUNCTION, within, names->functions->len);
+  cal_view_add_uncounted_rows (view, table, name + 1, within);
 
   guint module = cal_add_column (table, CAL_SHOW_MODULE);
   guint file = cal_add_column (table, CAL_SHOW_FILE);

@@ -244,6 +244,9 @@ divide_weights (CalMerger *self)
     guint n_runs = g_array_index (self->metric_runs, guint, sample.metric);
     gint64 weight = sample.weight + *remainder;
 
+    /* A function that any of the runs reached is reached. */
+    if (CAL_AT (run->metrics, CalMetric, sample.metric)->callers == CAL_CALLERS_REACHED)
+      continue;
     g_array_index (run->samples.weight, gint64, i) = weight / n_runs;
     *remainder = weight % n_runs;
   }

@@ -11,6 +11,8 @@ core_sources += files(
   'compare/pairing.c',
   'compare/statistics.c',
   'costs.c',
+  'counting.c',
+  'coverage.c',
   'cycles.c',
   'facts.c',
   'filter-options.c',

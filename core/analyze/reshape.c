@@ -1,5 +1,7 @@
 #include "analyze/reshape.h"
 
+#include "analyze/counting.h"
+
 /* A frame looks one way below the focus, and another where the focus begins in it. A reshaped node
  * refers to the second look by the frame's id plus the number of frames. */
 
@@ -13,7 +15,8 @@ typedef struct {
   const CalRun *run;
   guint8 *function_marks;
   gboolean inlines;
-  GArray *chain; /* CalId: scratch */
+  GArray *chain;         /* CalId: scratch */
+  const guint8 *entries; /* or NULL; a call counts for the function, whatever it starts with */
 } Rules;
 
 static guint8 *
@@ -56,8 +59,9 @@ add_steps (GArray *steps, const Rules *rules, CalId frame, gboolean from_focus, 
     g_array_index (rules->chain, CalId, depth++) = location;
   }
 
-  for (guint innermost = rules->inlines ? 0 : depth - 1;
-       depth-- > innermost && !(*marks & STOPS);) {
+  gboolean inlines = rules->inlines && !(rules->entries && rules->entries[frame]);
+
+  for (guint innermost = inlines ? 0 : depth - 1; depth-- > innermost && !(*marks & STOPS);) {
     CalId location = g_array_index (rules->chain, CalId, depth);
     CalId function = cal_names_location (names, location)->function;
     guint8 mark = rules->function_marks[function];
@@ -137,7 +141,9 @@ cal_shape_init (CalShape *self, const CalRun *run, const GArray *filter)
   g_autofree guint8 *function_marks = mark_functions (run, filter);
   g_autofree guint8 *frame_marks = g_new0 (guint8, 2 * (gsize)n_frames);
   g_autoptr (GArray) chain = g_array_new (FALSE, FALSE, sizeof (CalId));
-  Rules rules = { run, function_marks, !cal_filter_has (filter, CAL_TERM_NO_INLINES), chain };
+  g_autofree guint8 *entries = cal_run_mark_entries (run);
+  Rules rules
+      = { run, function_marks, !cal_filter_has (filter, CAL_TERM_NO_INLINES), chain, entries };
 
   function_marks[CAL_FRAME_FILTERED] &= ~HIDDEN;
   *self = (CalShape){

@@ -124,7 +124,8 @@ is_shown (const Table *self, const Cursor *cursor)
     guint column = self->columns[cursor->metric * self->n_columns + i];
 
     if (column != CAL_NONE && self->table->columns[column].metric
-        && cal_table_cell (self->table, cursor->row, column)->number > 0)
+        && cal_table_cell (self->table, cursor->row, column)->number
+               >= (self->table->columns[column].metric->callers != CAL_CALLERS_REACHED))
       return TRUE;
   }
   return self->n_metrics <= 1;

@@ -3,6 +3,7 @@
 #include "analyze/branches.h"
 #include "analyze/calls.h"
 #include "analyze/costs.h"
+#include "analyze/coverage.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
@@ -20,6 +21,12 @@ static CalTable *
 holders (CalView *view)
 {
   return cal_view_wait_places (view, CAL_NONE);
+}
+
+static CalTable *
+coverage (CalView *view)
+{
+  return cal_view_coverage (view, CAL_COVERAGE_DEPTHS);
 }
 
 static CalTable *
@@ -45,6 +52,8 @@ static const struct {
   { "functions", CAL_LEVEL_FUNCTION },
   { "lines", CAL_LEVEL_LINE },
   { "calls", .make = cal_view_calls },
+  { "coverage", .make = coverage },
+  { "not_counted", .make = cal_view_not_counted },
   { "waits", .make = cal_view_waits },
   { "holders", .make = holders },
   { "data_objects", .make = cal_view_data_objects },

@@ -41,6 +41,8 @@ struct CalView {
   guint8 *kept_threads;
   guint8 *kept_subjects; /* NULL if no term looks at subjects */
   guint8 *main_threads;  /* 1 for the first thread of each process */
+  guint8 *coverage;      /* CalCoverageState, by function; NULL unless a metric counts entries */
+  CalId *obstacles;      /* by function: the subject that says why it was not counted, or 0 */
   gboolean hides_idle;
   gint64 start, end;
 };

@@ -1,4 +1,5 @@
 #include "analyze/arcs.h"
+#include "analyze/counting.h"
 
 static guint8 *
 keep_threads (const CalRun *run, const GArray *filter)
@@ -145,6 +146,7 @@ cal_view_new (CalRun *run, const GArray *filter)
   }
 
   g_autofree gint64 *weights = sum_samples (self, &shape);
+  cal_view_take_counts (self, &shape, weights);
   g_clear_pointer (&shape.owners, g_free);
   self->stacks = cal_stacks_new (shape.steps, shape.nodes, shape.n_nodes, shape.first_steps,
                                  weights, n_metrics);
@@ -171,6 +173,8 @@ view_clear (gpointer data)
   g_free (self->kept_threads);
   g_free (self->kept_subjects);
   g_free (self->main_threads);
+  g_free (self->coverage);
+  g_free (self->obstacles);
   g_array_unref (self->filter);
   cal_run_unref (self->run);
 }

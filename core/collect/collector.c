@@ -26,6 +26,9 @@
 #define LONGEST_SNAPSHOT CAL_SECOND
 
 static const CalSourceType *const source_types[] = {
+#ifdef __x86_64__
+  &cal_arcs_source,         &cal_calls_source,        &cal_coverage_source,
+#endif
   &cal_cpu_clock_source,    &cal_memory_usage_source, &cal_system_usage_source,
   &cal_event_totals_source, &cal_traps_source,        &cal_waits_source,
 };
@@ -161,7 +164,7 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
   if (spec->attaches)
     cal_tally_attach (recording->tally, cal_attachment_has_children (&self->attachment));
   else
-    cal_launch_diagnose (&self->launch, recording->run->diagnostics);
+    recording->is_privileged = cal_launch_diagnose (&self->launch, recording->run->diagnostics);
 
   if (recording->epoll < 0 || !watch (self, self->family.signals, WAKE_SIGNAL))
     return cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"), g_strerror (errno));
@@ -525,11 +528,13 @@ cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, Ca
   }
 
   /* The program's files are opened before anything else takes time. */
+  g_mutex_lock (&recording->lock);
   collect (&self);
   tell (&self,
         (CalMessage){ CAL_MESSAGE_STARTED, cal_run_writer_id (self.writer), recording->pid });
 
   CalKeeper *keeper = cal_keeper_start (recording, self.writer);
+  g_mutex_unlock (&recording->lock);
   record (&self);
   end_recording (&self);
   if (!cal_keeper_finish (keeper, error))

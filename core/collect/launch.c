@@ -225,21 +225,26 @@ cal_launch_clear (CalLaunch *self)
   g_clear_pointer (&self->directory, g_free);
 }
 
-void
+gboolean
 cal_launch_diagnose (const CalLaunch *self, GArray *diagnostics)
 {
   struct stat status;
 
   if (stat (self->path, &status) != 0)
-    return;
-  if ((status.st_mode & S_ISUID && status.st_uid != geteuid ())
-      || (status.st_mode & S_ISGID && status.st_gid != getegid ())
-      || (geteuid () != 0 && getxattr (self->path, "security.capability", NULL, 0) > 0)
-      || access (self->path, R_OK) != 0)
+    return FALSE;
+
+  gboolean is_privileged
+      = ((status.st_mode & S_ISUID && status.st_uid != geteuid ())
+         || (status.st_mode & S_ISGID && status.st_gid != getegid ())
+         || (geteuid () != 0 && getxattr (self->path, "security.capability", NULL, 0) > 0)
+         || access (self->path, R_OK) != 0);
+
+  if (is_privileged)
     cal_diagnostics_add (diagnostics, "privileged-program", CAL_SEVERITY_ERROR,
                          _ ("Measure a plain copy of the program, or measure as the user and group "
                             "that it runs as."),
                          _ ("The kernel does not let “%s” be measured, because it gains privileges "
                             "when it starts or you may not read it."),
                          self->path);
+  return is_privileged;
 }

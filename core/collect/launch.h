@@ -21,5 +21,5 @@ gboolean cal_launch_release (CalLaunch *self, GError **error);
 /* Ends a child that was never released. */
 void cal_launch_clear (CalLaunch *self);
 
-/* Adds a diagnostic if the kernel will refuse to measure this program. */
-void cal_launch_diagnose (const CalLaunch *self, GArray *diagnostics);
+/* Adds a diagnostic if the kernel will refuse to measure this program, and says whether. */
+gboolean cal_launch_diagnose (const CalLaunch *self, GArray *diagnostics);

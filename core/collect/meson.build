@@ -67,3 +67,5 @@ core_sources += custom_target(
   command: [find_program('list-system-calls.sh'), meson.get_compiler('c').cmd_array()],
   capture: true,
 )
+
+subdir('counts')

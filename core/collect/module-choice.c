@@ -20,8 +20,8 @@ matches (const CalModule *module, const char *word)
                                       : g_str_equal (path, wanted);
 }
 
-static gboolean
-is_listed (const CalSettings *settings, CalOptionId option, const CalModule *module)
+gboolean
+cal_module_is_listed (const CalSettings *settings, CalOptionId option, const CalModule *module)
 {
   for (const char *const *value = cal_settings_list (settings, option); *value; value++) {
     g_auto (GStrv) words = g_strsplit (*value, ":", -1);
@@ -37,6 +37,6 @@ gboolean
 cal_module_is_chosen (const CalSettings *settings, const CalModule *module)
 {
   return cal_settings_has_choice (settings, CAL_OPTION_MODULE_DEFAULT, "all")
-             ? !is_listed (settings, CAL_OPTION_MODULE_EXCLUDE, module)
-             : is_listed (settings, CAL_OPTION_MODULE_INCLUDE, module);
+             ? !cal_module_is_listed (settings, CAL_OPTION_MODULE_EXCLUDE, module)
+             : cal_module_is_listed (settings, CAL_OPTION_MODULE_INCLUDE, module);
 }

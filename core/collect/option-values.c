@@ -8,15 +8,17 @@
 #include <glib/gi18n.h>
 
 const char *const cal_report_table_names[] = {
-  "facts",       "metrics", "ranks",       "process-tree", "processes",  "threads",
-  "modules",     "files",   "functions",   "hot-paths",    "call-graph", "call-tree",
-  "caller-tree", "waits",   "holders",     "data",         "latency",    "branches",
-  "usage",       "details", "diagnostics", NULL,
+  "facts",       "metrics",     "ranks",     "process-tree", "processes",   "threads",
+  "modules",     "files",       "functions", "hot-paths",    "call-graph",  "call-tree",
+  "caller-tree", "waits",       "holders",   "data",         "latency",     "branches",
+  "coverage",    "not-counted", "usage",     "details",      "diagnostics", NULL,
 };
 
 const char *const cal_export_format_names[]
     = { "folded", "pprof", "callgrind", "speedscope", "svg", NULL };
-const char *const cal_report_detail_names[] = { "statement", "instruction", "all", "none", NULL };
+const char *const cal_report_detail_names[]
+    = { "statement", "instruction", "all",      "none",    "module",
+        "directory", "file",        "function", "unknown", NULL };
 
 int
 cal_parse_choice (const char *text, const char *const *choices, GError **error)

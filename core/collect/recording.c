@@ -118,7 +118,7 @@ cal_recording_open_sideband (CalRecording *self, gsize ring_size, gboolean fit)
 
   if (!self->sideband)
     self->sideband = (fit ? cal_recording_fit_event : cal_recording_open_event) (self, &request);
-  return self->sideband || self->inbox;
+  return self->sideband || self->inbox || self->needs_no_sideband;
 }
 
 void

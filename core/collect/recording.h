@@ -28,6 +28,8 @@ typedef struct {
   gint64 origin;   /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
   int epoll;       /* a descriptor added to this, with no data, wakes the collector */
   CalInbox *inbox; /* the launch's, if it has one; then there are no perf events */
+  gboolean is_privileged;     /* the launched program gains privileges, and must not be traced */
+  gboolean needs_no_sideband; /* a source announces processes and threads */
 
   GMutex lock; /* guards all that follows, the run's names apart */
   CalRun *run;

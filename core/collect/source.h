@@ -28,6 +28,7 @@ typedef struct {
   void (*adopt) (gpointer state, int pid, int tid);
 } CalSourceType;
 
+extern const CalSourceType cal_arcs_source, cal_calls_source, cal_coverage_source; /* x86-64 */
 extern const CalSourceType cal_cpu_clock_source;
 extern const CalSourceType cal_memory_usage_source;
 extern const CalSourceType cal_system_usage_source;

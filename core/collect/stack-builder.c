@@ -28,6 +28,8 @@ struct CalStackBuilder {
   CalRun *run;
   const CalImage *hidden;
   GPtrArray *rules; /* of each frame, once it has been asked for */
+  CalRegisterAdjuster adjust;
+  gpointer adjuster_data;
 
   /* The stack being built, innermost first. */
   CalId *frames;
@@ -72,6 +74,13 @@ void
 cal_stack_builder_hide (CalStackBuilder *self, const CalImage *image)
 {
   self->hidden = image;
+}
+
+void
+cal_stack_builder_set_adjuster (CalStackBuilder *self, CalRegisterAdjuster adjust, gpointer data)
+{
+  self->adjust = adjust;
+  self->adjuster_data = data;
 }
 
 static inline void
@@ -147,6 +156,8 @@ push_user_frames (CalStackBuilder *self, const CalThreadState *state)
     return CUT_FOREIGN;
   }
 
+  if (self->adjust)
+    self->adjust (state->thread, state->registers, &state->stack, self->adjuster_data);
   switch (cal_unwind (state->arch ? state->arch : CAL_NATIVE_ARCH, state->registers, &state->stack,
                       visit_frame, self)) {
   case CAL_UNWIND_COMPLETE:

@@ -31,6 +31,12 @@ void cal_stack_builder_free (CalStackBuilder *self);
 /* Leaves the callers that lie in IMAGE, which is borrowed, out of all stacks. */
 void cal_stack_builder_hide (CalStackBuilder *self, const CalImage *image);
 
+/* Changes the registers of a thread that is in code of ours, before each stack is unwound. */
+typedef void (*CalRegisterAdjuster) (CalId thread, CalRegisters *registers, const CalMemory *stack,
+                                     gpointer data);
+void cal_stack_builder_set_adjuster (CalStackBuilder *self, CalRegisterAdjuster adjust,
+                                     gpointer data);
+
 /* Call it once for each sample. */
 CalId cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state);
 

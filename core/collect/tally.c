@@ -119,8 +119,14 @@ cal_tally_wait (CalTally *self, int *status, struct rusage *usage)
 {
   siginfo_t ended = { 0 };
 
-  if (waitid (P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || ended.si_pid == 0)
-    return 0;
+  /* Counting traces a program as it starts, and looks after its stops itself. */
+  do {
+    if (ended.si_pid)
+      waitid (P_PID, ended.si_pid, &ended, WSTOPPED | WNOHANG | __WALL);
+    ended.si_pid = 0;
+    if (waitid (P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || ended.si_pid == 0)
+      return 0;
+  } while (ended.si_code == CLD_TRAPPED || ended.si_code == CLD_STOPPED);
 
   CalCounts before = self->is_started ? inherited_io () : (CalCounts){ 0 };
   int pid = wait4 (ended.si_pid, status, WNOHANG | __WALL, usage);

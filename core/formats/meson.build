@@ -6,6 +6,7 @@ core_sources += files(
   'flame-svg.c',
   'html.c',
   'report-calls.c',
+  'report-coverage.c',
   'report-details.c',
   'report-split.c',
   'report-stacks.c',

@@ -66,9 +66,29 @@ enum {
   SHOWN_FUNCTION,
   TOTAL,
   SELF,
+  CALLS,
   MODULE,
   HEADING,
 };
+
+/* The column with this id of the metric that counts calls, unless the report is about that. */
+static guint
+find_counts (const CalReport *self, const CalTable *table, const char *id)
+{
+  for (CalId metric = 0; metric < table->run->metrics->len; metric++) {
+    const CalMetric *entry = CAL_AT (table->run->metrics, CalMetric, metric);
+
+    if (entry->callers == CAL_CALLERS_COUNTS && metric != self->metric)
+      return cal_table_find_column (table, id, entry);
+  }
+  return CAL_NONE;
+}
+
+static gint64
+count_at (const CalTable *table, guint row, guint column)
+{
+  return column == CAL_NONE ? CAL_ABSENT : cal_table_cell (table, row, column)->number;
+}
 
 static guint
 add_graph_row (CalReport *self, CalTable *table, CalId entry, const char *relation,
@@ -94,20 +114,26 @@ add_neighbours (CalReport *self, CalTable *table, CalId entry, CalTable *calls, 
   g_autoptr (CalTable) neighbours
       = (callers ? cal_calls_callers : cal_calls_callees) (calls, entry);
   guint value = cal_report_column (self, neighbours, "value");
+  guint counts = find_counts (self, neighbours, "value");
   g_autoptr (GArray) order = cal_table_order (neighbours, value, TRUE);
   CalCutoff cutoff = cal_settings_cutoff (self->settings, CAL_OPTION_SUMMARY_CUTOFF);
 
   for (guint i = 0; i < order->len; i++) {
     guint call = g_array_index (order, guint, i);
     gint64 cost = cal_table_cell (neighbours, call, value)->number;
+    gint64 n_calls = count_at (neighbours, call, counts);
 
-    if (cost == 0
-        || (i >= cutoff.minimum && cost < cutoff.percent / 100 * neighbours->columns[value].whole))
-      break;
+    /* A call that was counted is listed, however little time it took. */
+    if (n_calls <= 0
+        && (cost <= 0
+            || (i >= cutoff.minimum
+                && cost < cutoff.percent / 100 * neighbours->columns[value].whole)))
+      continue;
 
     guint row = add_graph_row (self, table, entry, callers ? "caller" : "callee",
                                callers ? "  ← " : "  → ", neighbours->keys[call]);
     cal_table_cell (table, row, TOTAL)->number = cost;
+    cal_table_cell (table, row, CALLS)->number = n_calls;
   }
 }
 
@@ -122,6 +148,7 @@ cal_report_call_graph (CalReport *self)
       = cal_table_new (functions->run, "call_graph", _ ("Call graph (← caller, → callee)"));
   guint total = cal_report_column (self, functions, "total");
   guint own = cal_report_column (self, functions, "self");
+  guint counts = find_counts (self, functions, "self");
 
   cal_table_add_column (table, (CalColumn){ "entry", "", .audience = CAL_AUDIENCE_SCRIPTS });
   cal_table_add_column (table, (CalColumn){ "relation", "", .audience = CAL_AUDIENCE_SCRIPTS });
@@ -130,6 +157,9 @@ cal_report_call_graph (CalReport *self)
                                             .audience = CAL_AUDIENCE_PEOPLE });
   cal_table_add_column (table, functions->columns[total]);
   cal_table_add_column (table, functions->columns[own]);
+  cal_table_add_column (table, (CalColumn){ "calls", _ ("Calls"), CAL_COLUMN_QUANTITY,
+                                            .audience = counts == CAL_NONE ? CAL_AUDIENCE_INTERNAL
+                                                                           : CAL_AUDIENCE_ALL });
   cal_table_add_column (table, (CalColumn){ "module", _ ("Module") });
   cal_report_add_headings (table);
 
@@ -143,6 +173,7 @@ cal_report_call_graph (CalReport *self)
     guint row = add_graph_row (self, table, entry, "function", "", functions->keys[source]);
     *cal_table_cell (table, row, TOTAL) = *cal_table_cell (functions, source, total);
     *cal_table_cell (table, row, SELF) = *cal_table_cell (functions, source, own);
+    cal_table_cell (table, row, CALLS)->number = count_at (functions, source, counts);
     add_neighbours (self, table, entry, calls, FALSE);
     cal_table_cell (table, first, HEADING)->text = i > 0 ? "" : NULL;
   }

@@ -39,6 +39,7 @@ CalTable *cal_report_summary (CalReport *self, CalTable *all, CalOptionId cutoff
 CalTable *cal_report_functions_by (CalReport *self, CalLevel level);
 
 CalTable *cal_report_call_graph (CalReport *self);
+CalTable *cal_report_coverage (CalReport *self);
 CalTable *cal_report_hot_paths (CalReport *self);
 CalTable *cal_report_lines (CalReport *self);
 CalTable *cal_report_instructions (CalReport *self);

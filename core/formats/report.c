@@ -1,5 +1,6 @@
 #include "analyze/branches.h"
 #include "analyze/costs.h"
+#include "analyze/coverage.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
@@ -252,7 +253,8 @@ is_wanted (const CalReport *self, CalReportTable which)
   return cal_settings_is_set (self->settings, CAL_OPTION_TABLES)
          || ((which != CAL_REPORT_LATENCY || cal_run_has_latency (run))
              && (which != CAL_REPORT_RANKS || cal_run_has_ranks (run))
-             && (which != CAL_REPORT_DATA || run->objects->len > 0)
+             && (which != CAL_REPORT_DATA || cal_run_has_data_objects (run))
+             && (which != CAL_REPORT_NOT_COUNTED || cal_run_has_uncounted (run))
              && (which != CAL_REPORT_BRANCHES || run->branches->len > 0));
 }
 
@@ -305,6 +307,10 @@ make_table (CalReport *self, CalReportTable which)
     return shorten (self, cal_view_wait_places (self->view, CAL_NONE));
   case CAL_REPORT_BRANCHES:
     return shorten (self, cal_view_branches (self->view));
+  case CAL_REPORT_COVERAGE:
+    return cal_report_coverage (self);
+  case CAL_REPORT_NOT_COUNTED:
+    return shorten (self, cal_view_not_counted (self->view));
   case CAL_REPORT_DATA:
     return shorten (self, cal_view_data_objects (self->view));
   default:

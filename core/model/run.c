@@ -8,7 +8,7 @@ const char *const cal_metric_source_names[] = {
   N_ ("hardware"),  N_ ("timer"),    N_ ("kernel"), N_ ("instrumented"),
   N_ ("simulated"), N_ ("imported"), NULL,
 };
-const char *const cal_callers_names[] = { "stacks", "arcs", "counts", NULL };
+const char *const cal_callers_names[] = { "stacks", "arcs", "counts", "reached", NULL };
 const char *const cal_memory_level_names[] = {
   "unknown", "l1",           "fill_buffer", "l2",     "l3", "other_cache",
   "ram",     "remote_cache", "remote_ram",  "device", NULL,
@@ -17,35 +17,23 @@ const char *const cal_origin_names[] = { "start", "fork", "exec", "attach", NULL
 const char *const cal_module_kind_names[]
     = { "program", "library", "kernel", "vdso", "anonymous", "placeholder", NULL };
 const char *const cal_object_kind_names[] = {
-  "mutex",
-  "rwlock",
-  "condition-variable",
-  "semaphore",
-  "barrier",
-  "futex",
-  "join",
-  "child-process",
-  "pipe",
-  "socket",
-  "file",
-  "poll-set",
-  "sleep",
-  "signal",
-  "system-call",
-  "kernel",
-  "unknown",
-  "global",
-  "heap",
-  "stack",
-  "mapped-file",
-  "other-memory",
-  NULL,
+  "mutex",       "rwlock",        "condition-variable",
+  "semaphore",   "barrier",       "futex",
+  "join",        "child-process", "pipe",
+  "socket",      "file",          "poll-set",
+  "sleep",       "signal",        "system-call",
+  "kernel",      "unknown",       "not-counted",
+  "global",      "heap",          "stack",
+  "mapped-file", "other-memory",  NULL,
 };
 const char *const cal_severity_names[] = { N_ ("note"), N_ ("warning"), N_ ("error"), NULL };
 
 const char *
 cal_metric_why_no_stacks (const CalMetric *metric)
 {
+  if (cal_metric_counts_entries (metric))
+    return _ ("This metric is counted at the entries of functions, so it has no flame graph or "
+              "call tree. The list of functions shows what it has.");
   return metric->callers == CAL_CALLERS_STACKS
              ? NULL
              : _ ("This metric knows who called whom, but not whole stacks, so it has no flame "
@@ -316,6 +304,17 @@ cal_run_add_metric (CalRun *self, const char *name, CalUnit unit, CalMetricSourc
   CalMetric metric = { copy_text (name), unit, source, period, CAL_NONE };
 
   return g_array_append_val (self->metrics, metric)->len - 1;
+}
+
+CalId
+cal_run_add_counts_metric (CalRun *self, gboolean is_coverage, CalMetricSource source)
+{
+  CalId id = cal_run_add_metric (self, is_coverage ? "reached" : "calls", CAL_UNIT_COUNT, source,
+                                 CAL_ABSENT);
+
+  CAL_AT (self->metrics, CalMetric, id)->callers
+      = is_coverage ? CAL_CALLERS_REACHED : CAL_CALLERS_COUNTS;
+  return id;
 }
 
 CalId

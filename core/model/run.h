@@ -63,8 +63,9 @@ extern const char *const cal_metric_source_names[]; /* marked for translation */
 /* What tells a metric's callers. Where that is arcs, each sample's stack is a single frame. */
 typedef enum {
   CAL_CALLERS_STACKS,
-  CAL_CALLERS_ARCS,   /* each has the cost of its calls, with all that they call */
-  CAL_CALLERS_COUNTS, /* the metric counts calls, and so do its arcs; nothing adds up to callers */
+  CAL_CALLERS_ARCS,    /* each has the cost of its calls, with all that they call */
+  CAL_CALLERS_COUNTS,  /* the metric counts calls, and so do its arcs; nothing adds up to callers */
+  CAL_CALLERS_REACHED, /* nothing: the metric says which functions ran, and each counts once */
 } CalCallers;
 
 extern const char *const cal_callers_names[];
@@ -80,6 +81,14 @@ typedef struct {
 
 /* Why a metric has no flame graph or call tree, in a sentence for people; NULL if it has them. */
 const char *cal_metric_why_no_stacks (const CalMetric *metric);
+
+/* Whether each sample is at the entry of a function. One of no weight says that the function was
+ * watched or, if its subject is a CAL_OBJECT_NOT_COUNTED, that it could not be. */
+static inline gboolean
+cal_metric_counts_entries (const CalMetric *metric)
+{
+  return metric->callers == CAL_CALLERS_COUNTS || metric->callers == CAL_CALLERS_REACHED;
+}
 
 /* Whether each sample is a stretch of time, as long as its weight, that ended at its time. */
 static inline gboolean
@@ -185,6 +194,7 @@ typedef enum {
   CAL_OBJECT_SYSTEM_CALL, /* any other; the name is the call's */
   CAL_OBJECT_KERNEL,      /* outside any system call, as in a page fault or when stopped */
   CAL_OBJECT_UNKNOWN,
+  CAL_OBJECT_NOT_COUNTED, /* no wait: its name says why a function could not be counted */
 
   CAL_OBJECT_GLOBAL,
   CAL_FIRST_DATA_KIND = CAL_OBJECT_GLOBAL,
@@ -369,6 +379,9 @@ CalId cal_run_add_process (CalRun *self, gint64 pid, CalId parent, CalOrigin ori
 CalId cal_run_add_thread (CalRun *self, gint64 tid, CalId process, const char *name);
 CalId cal_run_add_module (CalRun *self, CalModuleKind kind, const char *name, const char *path);
 CalId cal_run_add_object (CalRun *self, CalObjectKind kind, const char *name);
+
+/* Adds the metric “calls”, or “reached”. */
+CalId cal_run_add_counts_metric (CalRun *self, gboolean is_coverage, CalMetricSource source);
 
 /* These copy their texts too. */
 CalId cal_run_add_figure (CalRun *self, CalFigure figure);

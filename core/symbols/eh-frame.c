@@ -59,11 +59,13 @@ read_address_encoding (CalEhFrame *self, guint64 address)
   return DW_EH_PE_absptr;
 }
 
-/* FALSE unless the entry at ADDRESS describes a function. */
+/* FALSE unless the entry at ADDRESS describes a function. REST gets what follows its bounds. */
 static gboolean
-read_entry (CalEhFrame *self, guint64 address, CalSymbol *bounds)
+read_entry (CalEhFrame *self, guint64 address, CalSymbol *bounds, CalCursor *rest)
 {
-  CalCursor entry = cal_cursor_from (cal_elf_file_read_at (self->file, address), 4);
+  CalCursor all = cal_elf_file_read_at (self->file, address);
+  guint32 length = cal_cursor_unsigned (&all, 4);
+  CalCursor entry = cal_cursor_take (&all, length);
   guint32 back_to_cie = cal_cursor_unsigned (&entry, 4);
 
   if (back_to_cie == 0)
@@ -75,6 +77,7 @@ read_entry (CalEhFrame *self, guint64 address, CalSymbol *bounds)
   if ((encoding & 0x70) == DW_EH_PE_pcrel)
     bounds->start += address + 8;
   bounds->end = bounds->start + read_encoded (self, &entry, encoding);
+  *rest = entry;
   return !entry.failed;
 }
 
@@ -105,22 +108,45 @@ find_rows (CalEhFrame *self)
   }
 }
 
-static void
-read_all_entries (CalEhFrame *self)
+static gboolean
+starts_plainly (CalCursor rest)
+{
+  cal_cursor_take (&rest, cal_cursor_leb (&rest, FALSE));
+
+  guint first = cal_cursor_unsigned (&rest, 1);
+
+  return (first >= DW_CFA_advance_loc && first < DW_CFA_offset) || first <= DW_CFA_advance_loc4
+         || first == DW_CFA_undefined;
+}
+
+void
+cal_eh_frame_list (CalEhFrame *self, CalEhFrameFunc visit, gpointer data)
 {
   guint64 address = 0;
-  CalCursor section = cal_elf_file_read_section (self->file, ".eh_frame", &address);
+  CalCursor section = cal_elf_file_read_section (self->file, ".eh_frame", &address), rest;
   CalSymbol bounds;
 
-  self->functions = cal_ranges_new ();
   while (cal_cursor_left (&section) > 0) {
     guint64 length = cal_cursor_unsigned (&section, 4);
 
-    if (length > 0 && read_entry (self, address, &bounds))
-      cal_ranges_add (self->functions, bounds.start, bounds.end, 0);
+    if (length > 0 && read_entry (self, address, &bounds, &rest))
+      visit (&bounds, starts_plainly (rest), data);
     cal_cursor_take (&section, length);
     address += 4 + length;
   }
+}
+
+static void
+add_function (const CalSymbol *bounds, gboolean is_plain, gpointer functions)
+{
+  cal_ranges_add (functions, bounds->start, bounds->end, 0);
+}
+
+static void
+read_all_entries (CalEhFrame *self)
+{
+  self->functions = cal_ranges_new ();
+  cal_eh_frame_list (self, add_function, self->functions);
   cal_ranges_flatten (self->functions);
 }
 
@@ -154,10 +180,11 @@ static guint64
 function_end (CalEhFrame *self, guint index)
 {
   CalSymbol bounds;
+  CalCursor rest;
 
   if (!self->rows)
     return cal_range_end (CAL_AT (self->functions, CalRange, index));
-  return read_entry (self, self->header_address + self->rows[index].entry, &bounds)
+  return read_entry (self, self->header_address + self->rows[index].entry, &bounds, &rest)
              ? bounds.end
              : function_start (self, index);
 }
