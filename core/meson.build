@@ -1,6 +1,6 @@
 core_sources = []
 core_private_dependencies = []
-foreach part : ['model', 'symbols', 'unwind', 'patch', 'preload', 'collect', 'store', 'analyze', 'formats']
+foreach part : ['model', 'symbols', 'unwind', 'patch', 'preload', 'collect', 'store', 'analyze', 'advise', 'formats']
   subdir(part)
 endforeach
 

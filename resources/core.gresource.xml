@@ -10,6 +10,53 @@
     <file>measurements/scgprof.ini</file>
     <file>measurements/traps.ini</file>
     <file>report.css</file>
+    <file>rules/allocator-churn.ini</file>
+    <file>rules/assertions.ini</file>
+    <file>rules/atomics.ini</file>
+    <file>rules/blocking-under-lock.ini</file>
+    <file>rules/busy-machine.ini</file>
+    <file>rules/clearing.ini</file>
+    <file>rules/clock-polling.ini</file>
+    <file>rules/container-growth.ini</file>
+    <file>rules/copying.ini</file>
+    <file>rules/division.ini</file>
+    <file>rules/dynamic-casts.ini</file>
+    <file>rules/exceptions.ini</file>
+    <file>rules/few-samples.ini</file>
+    <file>rules/formatting.ini</file>
+    <file>rules/front-erasing.ini</file>
+    <file>rules/linear-search.ini</file>
+    <file>rules/lock-contention.ini</file>
+    <file>rules/lock-overhead.ini</file>
+    <file>rules/math-in-loop.ini</file>
+    <file>rules/memory-growth.ini</file>
+    <file>rules/missing-debug-info.ini</file>
+    <file>rules/page-fault-churn.ini</file>
+    <file>rules/page-faults.ini</file>
+    <file>rules/path-lookups.ini</file>
+    <file>rules/pattern-compiling.ini</file>
+    <file>rules/plt-calls.ini</file>
+    <file>rules/process-churn.ini</file>
+    <file>rules/profiling-build.ini</file>
+    <file>rules/sanitizer-build.ini</file>
+    <file>rules/scalar-loop.ini</file>
+    <file>rules/serial-phase.ini</file>
+    <file>rules/sleep-polling.ini</file>
+    <file>rules/slow-loading.ini</file>
+    <file>rules/spinning.ini</file>
+    <file>rules/stalled-load.ini</file>
+    <file>rules/strided-access.ini</file>
+    <file>rules/strlen-in-loop.ini</file>
+    <file>rules/syncing.ini</file>
+    <file>rules/thread-churn.ini</file>
+    <file>rules/tiny-function.ini</file>
+    <file>rules/tiny-reads.ini</file>
+    <file>rules/tiny-writes.ini</file>
+    <file>rules/too-many-threads.ini</file>
+    <file>rules/tree-lookups.ini</file>
+    <file>rules/uneven-threads.ini</file>
+    <file>rules/unmeasured-waits.ini</file>
+    <file>rules/unoptimised-build.ini</file>
     <file>schema.sql</file>
   </gresource>
 </gresources>

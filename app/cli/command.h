@@ -36,7 +36,7 @@ struct CalCommand {
 
 extern const CalCommand cal_measure_command, cal_report_command, cal_query_command,
     cal_list_command, cal_info_command, cal_merge_command, cal_diff_command, cal_compare_command,
-    cal_symbols_command, cal_import_command, cal_export_command;
+    cal_symbols_command, cal_import_command, cal_export_command, cal_advise_command;
 extern const CalCommand cal_runs_commands[]; /* ends with one of no name */
 
 /* Reads the WORDS that follow the command's name, and the files and variable that set options.

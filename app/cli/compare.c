@@ -134,7 +134,8 @@ const CalCommand cal_diff_command = {
   "diff",
   "NEW [BASE]",
   N_ ("Compare runs or groups; BASE is the project’s baseline by default"),
-  CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
+  CAL_GROUP_PROJECT | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_ADVICE | CAL_GROUP_OUTPUT
+      | CAL_GROUP_FILTER,
   1,
   2,
   diff,
@@ -218,8 +219,8 @@ const CalCommand cal_compare_command = {
   "'BASE COMMAND' 'NEW COMMAND'",
   N_ ("Measure two commands in pairs until it is clear which is faster"),
   CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH | CAL_GROUP_RESULT
-      | CAL_GROUP_SESSION | CAL_GROUP_PAIRS | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_OUTPUT
-      | CAL_GROUP_FILTER,
+      | CAL_GROUP_SESSION | CAL_GROUP_PAIRS | CAL_GROUP_METRIC | CAL_GROUP_DIFF | CAL_GROUP_ADVICE
+      | CAL_GROUP_OUTPUT | CAL_GROUP_FILTER,
   2,
   2,
   compare,

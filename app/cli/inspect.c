@@ -57,7 +57,8 @@ const CalCommand cal_report_command = {
   "report",
   "[RUN…]",
   N_ ("Report on stored runs"),
-  CAL_GROUP_PROJECT | CAL_GROUP_SEARCH | CAL_GROUP_OUTPUT | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
+  CAL_GROUP_PROJECT | CAL_GROUP_SEARCH | CAL_GROUP_OUTPUT | CAL_GROUP_ADVICE | CAL_GROUP_REPORT
+      | CAL_GROUP_FILTER,
   0,
   G_MAXINT,
   report,

@@ -11,9 +11,9 @@ static GPtrArray *
 list_commands (void)
 {
   static const CalCommand *const plain[] = {
-    &cal_report_command,  &cal_query_command, &cal_list_command,   &cal_diff_command,
-    &cal_compare_command, &cal_merge_command, &cal_import_command, &cal_export_command,
-    &cal_symbols_command, &cal_info_command,
+    &cal_report_command, &cal_advise_command,  &cal_query_command, &cal_list_command,
+    &cal_diff_command,   &cal_compare_command, &cal_merge_command, &cal_import_command,
+    &cal_export_command, &cal_symbols_command, &cal_info_command,
   };
   GPtrArray *commands = g_ptr_array_new ();
 

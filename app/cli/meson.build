@@ -1,6 +1,7 @@
 caliper = executable(
   'caliper',
   files(
+    'advise.c',
     'arguments.c',
     'compare.c',
     'exchange.c',

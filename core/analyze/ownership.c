@@ -18,9 +18,8 @@ is_system_library (const CalModule *module)
   return !module->path || has_any_prefix (module->path, folders);
 }
 
-/* Templates, inline functions and packages that were compiled into the user's program. */
-static gboolean
-is_toolchain_source (const char *path)
+gboolean
+cal_source_is_mine (const char *path)
 {
   static const char *const folders[]
       = { "/usr/include/", "/usr/lib", "/usr/local/include/", "/usr/local/go/", "/rustc/",
@@ -30,11 +29,11 @@ is_toolchain_source (const char *path)
 
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
     if (strstr (path, parts[i]))
-      return TRUE;
-  return has_any_prefix (path, folders);
+      return FALSE;
+  return !has_any_prefix (path, folders);
 }
 
-/* The same, told by name where there is no debug information; and what the linker adds. */
+/* Toolchain code, told by name where there is no debug information; and what the linker adds. */
 static gboolean
 is_toolchain_name (const char *name)
 {
@@ -57,5 +56,5 @@ cal_function_is_mine (const CalRun *run, CalId id)
     return FALSE;
   return function->file == CAL_NONE
              ? !is_toolchain_name (function->name)
-             : !is_toolchain_source (cal_names_file (run->names, function->file));
+             : cal_source_is_mine (cal_names_file (run->names, function->file));
 }

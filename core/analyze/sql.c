@@ -4,6 +4,7 @@
 #include "analyze/calls.h"
 #include "analyze/costs.h"
 #include "analyze/coverage.h"
+#include "analyze/evidence/evidence.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
@@ -13,8 +14,11 @@
 #include "model/error.h"
 
 #include <glib/gi18n.h>
+#include <time.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
+#define STEPS_BETWEEN_CHECKS 1000
+#define MAX_LIMITED_TEXT (1024 * 1024)
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3_stmt, sqlite3_finalize)
 
 static CalTable *
@@ -41,6 +45,7 @@ static const struct {
   CalTable *(*make) (CalView *view);
   CalTable *(*make_of_run) (CalRun *run);
   CalTable *(*make_at_level) (CalView *view, CalLevel level);
+  CalTable *(*make_of_evidence) (CalEvidence *evidence);
 } tables[] = {
   { "runs", CAL_LEVEL_RUN },
   { "metrics", .make = cal_view_metrics },
@@ -70,20 +75,34 @@ static const struct {
   { "readings", .make_of_run = cal_run_readings },
   { "quality", .make_of_run = cal_run_quality },
   { "diagnostics", .make_of_run = cal_run_diagnostics },
+  { "run", .make_of_evidence = cal_evidence_run },
+  { "tasks", .make_of_evidence = cal_evidence_tasks },
+  { "activity", .make_of_evidence = cal_evidence_activity },
+  { "own_lines", .make_of_evidence = cal_evidence_own_lines },
+  { "library_calls", .make_of_evidence = cal_evidence_library_calls },
+  { "wait_sites", .make_of_evidence = cal_evidence_wait_sites },
+  { "routines", .make_of_evidence = cal_evidence_routines },
+  { "loops", .make_of_evidence = cal_evidence_loops },
+  { "instructions", .make_of_evidence = cal_evidence_instructions },
 };
 
-typedef struct {
+struct CalQueries {
   GPtrArray *runs;
   CalViewLoader load_view;
   gpointer data;
   CalView *view;
   GError *load_error;
-} Subject;
+  CalEvidence *evidence;
+  CalTableSource source;
+  sqlite3 *db;
+  gint64 time_limit, deadline; /* 0 for none */
+  guint row_limit;
+};
 
 static CalTable *
 make_table (const char *name, gpointer data, GError **error)
 {
-  Subject *subject = data;
+  CalQueries *subject = data;
   guint i = 0;
 
   while (!g_str_equal (tables[i].name, name))
@@ -95,6 +114,11 @@ make_table (const char *name, gpointer data, GError **error)
   if (!subject->view) {
     g_propagate_error (error, g_error_copy (subject->load_error));
     return NULL;
+  }
+  if (tables[i].make_of_evidence) {
+    if (!subject->evidence)
+      subject->evidence = cal_evidence_new (subject->view);
+    return tables[i].make_of_evidence (subject->evidence);
   }
   if (tables[i].make_at_level)
     return tables[i].make_at_level (subject->view, tables[i].level);
@@ -150,22 +174,22 @@ add_result_column (CalTable *table, const char *name, GPtrArray *values, guint n
   }
 }
 
-/* NULL if the statement fails. */
+/* NULL if the statement fails. Stops after the first row beyond the limit. */
 static CalTable *
-read_result (sqlite3_stmt *statement)
+read_result (sqlite3_stmt *statement, guint row_limit)
 {
   g_autoptr (CalTable) table = cal_table_new (NULL, "query", _ ("Query"));
   g_autoptr (GPtrArray) values
       = g_ptr_array_new_with_free_func ((GDestroyNotify)sqlite3_value_free);
   int n_columns = sqlite3_column_count (statement);
-  int status;
+  int status = SQLITE_DONE;
 
-  while ((status = sqlite3_step (statement)) == SQLITE_ROW) {
+  while (table->n_rows <= row_limit && (status = sqlite3_step (statement)) == SQLITE_ROW) {
     cal_table_add_row (table, 0);
     for (int i = 0; i < n_columns; i++)
       g_ptr_array_add (values, sqlite3_value_dup (sqlite3_column_value (statement, i)));
   }
-  if (status != SQLITE_DONE)
+  if (status != SQLITE_DONE && status != SQLITE_ROW)
     return NULL;
   table->shows_blank_columns = TRUE;
   for (int i = 0; i < n_columns; i++)
@@ -190,47 +214,108 @@ explain_failure (sqlite3 *db, GError **error)
     cal_fail (error, CAL_ERROR_USAGE, _ ("The query failed: %s"), message);
 }
 
+static gint64
+cpu_time (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * CAL_SECOND + now.tv_nsec;
+}
+
+static int
+is_overdue (void *data)
+{
+  const CalQueries *self = data;
+
+  return self->deadline && cpu_time () > self->deadline;
+}
+
 static CalTable *
-run_query (sqlite3 *db, const char *sql, GError **error)
+run_query (CalQueries *self, const char *sql, GError **error)
 {
   g_autoptr (sqlite3_stmt) statement = NULL;
   g_autoptr (sqlite3_stmt) second = NULL;
-  CalTable *result = NULL;
+  g_autoptr (CalTable) result = NULL;
 
-  if (sqlite3_prepare_v2 (db, sql, -1, &statement, &sql) == SQLITE_OK
-      && sqlite3_prepare_v2 (db, sql, -1, &second, NULL) == SQLITE_OK) {
+  if (sqlite3_prepare_v2 (self->db, sql, -1, &statement, &sql) == SQLITE_OK
+      && sqlite3_prepare_v2 (self->db, sql, -1, &second, NULL) == SQLITE_OK) {
     if (!statement || second || !sqlite3_stmt_readonly (statement)) {
       cal_fail (error, CAL_ERROR_USAGE, _ ("A query is one SELECT statement"));
       return NULL;
     }
-    result = read_result (statement);
+    self->deadline = self->time_limit ? cpu_time () + self->time_limit : 0;
+    result = read_result (statement, self->row_limit);
+    self->deadline = 0;
   }
-  if (!result)
-    explain_failure (db, error);
+
+  g_autofree char *time = cal_format_quantity (CAL_UNIT_NANOSECONDS, self->time_limit);
+  if (result && result->n_rows <= self->row_limit)
+    return g_steal_pointer (&result);
+  if (result)
+    cal_fail (error, CAL_ERROR_USAGE, _ ("The query gives more than %'u rows"), self->row_limit);
+  else if (sqlite3_errcode (self->db) == SQLITE_INTERRUPT)
+    cal_fail (error, CAL_ERROR_USAGE, _ ("The query was stopped after %s"), time);
+  else
+    explain_failure (self->db, error);
+  return NULL;
+}
+
+CalQueries *
+cal_queries_new (GPtrArray *runs, CalViewLoader load_view, gpointer data)
+{
+  CalQueries *self = g_new (CalQueries, 1);
+
+  *self = (CalQueries){ runs, load_view, data, .source = { make_table, self },
+                        .row_limit = G_MAXUINT };
+  sqlite3_open (":memory:", &self->db);
+  sqlite3_exec (self->db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+  sqlite3_db_config (self->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+  sqlite3_db_config (self->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+  sqlite3_db_config (self->db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+  sqlite3_db_config (self->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+  sqlite3_set_authorizer (self->db, allow_reading, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
+    cal_sql_add_table (self->db, tables[i].name, &self->source);
+  return self;
+}
+
+void
+cal_queries_free (CalQueries *self)
+{
+  sqlite3_close_v2 (self->db);
+  g_clear_pointer (&self->evidence, cal_evidence_free);
+  g_clear_pointer (&self->view, cal_view_unref);
+  g_clear_error (&self->load_error);
+  g_free (self);
+}
+
+void
+cal_queries_limit (CalQueries *self, gint64 time, guint rows)
+{
+  self->time_limit = time;
+  self->row_limit = rows;
+  sqlite3_progress_handler (self->db, STEPS_BETWEEN_CHECKS, is_overdue, self);
+  /* One step on a huge text could outlast any limit. */
+  sqlite3_limit (self->db, SQLITE_LIMIT_LENGTH, MAX_LIMITED_TEXT);
+}
+
+CalTable *
+cal_queries_run (CalQueries *self, const char *sql, GError **error)
+{
+  CalTable *result = run_query (self, sql, error);
+
+  if (!result && self->load_error) {
+    g_clear_error (error);
+    g_propagate_error (error, g_error_copy (self->load_error));
+  }
   return result;
 }
 
 CalTable *
 cal_query (const char *sql, GPtrArray *runs, CalViewLoader load_view, gpointer data, GError **error)
 {
-  Subject subject = { runs, load_view, data };
-  CalTableSource source = { make_table, &subject };
-  g_autoptr (sqlite3) db = NULL;
+  g_autoptr (CalQueries) queries = cal_queries_new (runs, load_view, data);
 
-  sqlite3_open (":memory:", &db);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-  sqlite3_set_authorizer (db, allow_reading, NULL);
-  for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
-    cal_sql_add_table (db, tables[i].name, &source);
-
-  CalTable *result = run_query (db, sql, error);
-  if (subject.load_error) {
-    g_clear_error (error);
-    g_propagate_error (error, subject.load_error);
-  }
-  g_clear_pointer (&subject.view, cal_view_unref);
-  return result;
+  return cal_queries_run (queries, sql, error);
 }

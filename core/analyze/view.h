@@ -29,6 +29,9 @@ gboolean cal_view_keeps_thread (const CalView *self, CalId thread);
 /* Whether a function is the user's own, as opposed to the system's or a toolchain's. */
 gboolean cal_function_is_mine (const CalRun *run, CalId function);
 
+/* FALSE for the templates, inline functions and packages that get compiled into a program. */
+gboolean cal_source_is_mine (const char *path);
+
 /* Whether a sample passes the terms that look at what it is about. */
 gboolean cal_view_keeps_subject (const CalView *self, CalId subject, CalId thread);
 

@@ -8,14 +8,18 @@
 #include <glib/gi18n.h>
 
 const char *const cal_report_table_names[] = {
-  "facts",       "metrics",     "ranks",     "process-tree", "processes",   "threads",
-  "modules",     "files",       "functions", "hot-paths",    "call-graph",  "call-tree",
-  "caller-tree", "waits",       "holders",   "data",         "latency",     "branches",
-  "coverage",    "not-counted", "usage",     "details",      "diagnostics", NULL,
+  "facts",   "metrics",   "ranks",       "process-tree", "processes", "threads",     "modules",
+  "files",   "functions", "hot-paths",   "call-graph",   "call-tree", "caller-tree", "waits",
+  "holders", "data",      "latency",     "branches",     "coverage",  "not-counted", "usage",
+  "details", "advice",    "diagnostics", NULL,
 };
 
 const char *const cal_export_format_names[]
     = { "folded", "pprof", "callgrind", "speedscope", "svg", NULL };
+const char *const cal_advice_class_names[]
+    = { "general", "cpu", "memory", "io", "system", "all", NULL };
+const char *const cal_advice_detail_names[]
+    = { "description", "improvement", "measurement", "explanation", "all", NULL };
 const char *const cal_report_detail_names[]
     = { "statement", "instruction", "all",      "none",    "module",
         "directory", "file",        "function", "unknown", NULL };
@@ -75,6 +79,30 @@ cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error)
                      text);
   cutoff->minimum = minimum;
   return TRUE;
+}
+
+gboolean
+cal_parse_advice_cutoff (const char *text, guint *index, guint *count, GError **error)
+{
+  g_auto (GStrv) fields = g_strsplit (text, ",", 2);
+  guint64 least = 0, most = G_MAXUINT;
+  gboolean is_valid
+      = fields[0]
+        && (!*fields[0] || g_ascii_string_to_unsigned (fields[0], 10, 0, 100, &least, NULL))
+        && (!fields[1] || g_ascii_string_to_unsigned (fields[1], 10, 1, G_MAXUINT, &most, NULL));
+
+  *index = least;
+  *count = most;
+  return is_valid
+         || cal_fail (error, CAL_ERROR_USAGE,
+                      _ ("“%s” is not an index from 0 to 100 and perhaps a count, such as 20,5"),
+                      text);
+}
+
+gboolean
+cal_check_advice_cutoff (const char *text, GError **error)
+{
+  return cal_parse_advice_cutoff (text, &(guint){ 0 }, &(guint){ 0 }, error);
 }
 
 gboolean

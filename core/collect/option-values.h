@@ -28,18 +28,24 @@ typedef enum {
   CAL_REPORT_NOT_COUNTED,
   CAL_REPORT_USAGE,
   CAL_REPORT_DETAILS,
+  CAL_REPORT_ADVICE,
   CAL_REPORT_DIAGNOSTICS,
 } CalReportTable;
 
 extern const char *const cal_report_table_names[];
 extern const char *const cal_report_detail_names[];
 extern const char *const cal_export_format_names[];
+extern const char *const cal_advice_class_names[];
+extern const char *const cal_advice_detail_names[];
 
 /* The index of the choice that TEXT is, or is the start of, in any case. -1 on error. */
 int cal_parse_choice (const char *text, const char *const *choices, GError **error);
 
 /* An empty field keeps what CUTOFF has. */
 gboolean cal_parse_cutoff (const char *text, CalCutoff *cutoff, GError **error);
+
+/* "INDEX[,COUNT]". Without a count there is no limit. */
+gboolean cal_parse_advice_cutoff (const char *text, guint *index, guint *count, GError **error);
 
 /* "5%" and "5" give 0.05. */
 gboolean cal_parse_fraction (const char *text, double *fraction, GError **error);
@@ -74,6 +80,7 @@ CalSearch *cal_settings_search (const CalSettings *self);
 /* Whether the folders and files that are to be searched are there, on this machine and now. */
 gboolean cal_settings_check_places (const CalSettings *self, GError **error);
 
+gboolean cal_check_advice_cutoff (const char *text, GError **error);
 gboolean cal_check_system_usage (const char *text, GError **error);
 gboolean cal_check_memory_usage (const char *text, GError **error);
 gboolean cal_check_variable (const char *text, GError **error);

@@ -181,6 +181,23 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "fold-recursion", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Show each function once on a path of a call tree") },
 
+  [CAL_OPTION_ADVICE_CLASSES] = {
+    "advice-classes", 0, CAL_GROUP_ADVICE, CAL_VALUE_CHOICES, "CLASS,…", NULL,
+    N_("Only advice of these classes"), NULL, cal_advice_class_names },
+  [CAL_OPTION_ADVICE_CUTOFF] = {
+    "advice-cutoff", 0, CAL_GROUP_ADVICE, CAL_VALUE_TEXT, "INDEX[,COUNT]", NULL,
+    N_("The least index, from 0 to 100, and the most pieces of advice"), "10,15",
+    .check = cal_check_advice_cutoff },
+  [CAL_OPTION_ADVICE_DETAILS] = {
+    "advice-details", 0, CAL_GROUP_ADVICE, CAL_VALUE_CHOICES, "PART,…", NULL,
+    N_("Only these parts of each piece of advice"), NULL, cal_advice_detail_names },
+  [CAL_OPTION_RULE_FILES] = {
+    "rule-files", 0, CAL_GROUP_ADVICE, CAL_VALUE_LIST, "FILE,…", NULL,
+    N_("Also apply these rule files, or folders of them") },
+  [CAL_OPTION_ANALYSIS_FOCUS] = {
+    "analysis-focus", 0, CAL_GROUP_FOCUS, CAL_VALUE_LIST, "PROGRAM,…", NULL,
+    N_("Advise on the processes of these programs, or on “all”, in any run of the project") },
+
   [CAL_OPTION_GROUP_BY] = {
     "group-by", 0, CAL_GROUP_MERGE, CAL_VALUE_CHOICE, "WHAT", N_("Pool processes by"),
     N_("Pool the processes of one name, all processes, or none"), "executable", poolings },

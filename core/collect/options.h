@@ -63,6 +63,12 @@ typedef enum {
   CAL_OPTION_NO_IDLE,
   CAL_OPTION_FOLD_RECURSION,
 
+  CAL_OPTION_ADVICE_CLASSES,
+  CAL_OPTION_ADVICE_CUTOFF,
+  CAL_OPTION_ADVICE_DETAILS,
+  CAL_OPTION_RULE_FILES,
+  CAL_OPTION_ANALYSIS_FOCUS,
+
   CAL_OPTION_GROUP_BY,
   CAL_OPTION_MEASUREMENT,
   CAL_OPTION_MAX_PAIRS,
@@ -104,6 +110,8 @@ typedef enum {
   CAL_GROUP_HOST = 1 << 24, /* which machine; part of a specification */
   CAL_GROUP_IMPORT = 1 << 25,
   CAL_GROUP_EXPORT = 1 << 26,
+  CAL_GROUP_ADVICE = 1 << 28,
+  CAL_GROUP_FOCUS = 1 << 29, /* which programs to advise on */
 } CalOptionGroup;
 
 typedef enum {

@@ -23,8 +23,6 @@ static const struct {
   { "measure-on-interrupts", N_ ("Linux charges an interrupt to the thread that it interrupts; "
                                  "there is nothing to switch.") },
   { "user-regions", N_ ("Programs cannot mark regions yet; use --time or --focus.") },
-  { "advice-classes advice-cutoff advice-details analysis-focus rule-files",
-    N_ ("There is no Advisor yet; use report or query.") },
   { "prim-cutoff",
     N_ ("Waits are listed heaviest first; --format csv and “caliper query” give all of them.") },
   { "join", N_ ("Use “caliper merge”.") },

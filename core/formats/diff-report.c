@@ -1,5 +1,6 @@
 #include "analyze/compare/findings.h"
 #include "analyze/facts.h"
+#include "formats/advice-report.h"
 #include "formats/flame-svg.h"
 #include "formats/report.h"
 
@@ -76,6 +77,7 @@ cal_report_diff (CalDiff *diff, CalFormat format)
   g_autofree char *culprit = cal_diff_culprit (diff);
   g_autoptr (CalTable) functions = cal_diff_functions (diff);
   g_autoptr (GArray) notes = cal_diff_notes (diff);
+  g_autoptr (GPtrArray) advice = cal_explain_regression (diff, notes);
   CalDocument *document = cal_document_new (g_strdup_printf (_ ("%s against %s"), changed, base));
 
   document->lead = g_strjoin ("\n", sentence, culprit, NULL);
@@ -91,6 +93,7 @@ cal_report_diff (CalDiff *diff, CalFormat format)
   g_ptr_array_add (document->tables, cal_format_is_for_scripts (format)
                                          ? cal_table_ref (functions)
                                          : short_list (diff, functions));
+  g_ptr_array_add (document->tables, cal_advice_table (advice, format));
   g_ptr_array_add (document->tables, cal_diff_conditions (diff));
   g_ptr_array_add (document->tables, cal_diagnostics_table (notes));
   return document;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'advice-report.c',
   'cells.c',
   'data.c',
   'diff-report.c',

@@ -9,6 +9,7 @@
 #include "analyze/waits.h"
 #include "collect/measurement.h"
 #include "collect/module-choice.h"
+#include "formats/advice-report.h"
 #include "formats/flame-svg.h"
 #include "formats/report-parts.h"
 #include "model/error.h"
@@ -311,6 +312,9 @@ make_table (CalReport *self, CalReportTable which)
     return cal_report_coverage (self);
   case CAL_REPORT_NOT_COUNTED:
     return shorten (self, cal_view_not_counted (self->view));
+  case CAL_REPORT_ADVICE:
+    return cal_advice_summary (self->view, self->settings,
+                               cal_settings_number (self->settings, CAL_OPTION_FORMAT));
   case CAL_REPORT_DATA:
     return shorten (self, cal_view_data_objects (self->view));
   default:

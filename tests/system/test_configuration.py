@@ -139,7 +139,7 @@ def test_a_measurement_of_ones_own(workspace):
 
 def test_every_option_of_hp_caliper_is_as_the_table_says(workspace):
     rows = re.findall(r"^\| (`-.*?) \| (.*) \|$", (ROOT / "docs/hp-caliper.md").read_text(), re.M)
-    commands = ["fprof", "report", "merge", "diff", "query"]
+    commands = ["fprof", "report", "merge", "diff", "advise", "query"]
     helps = "".join(workspace.caliper(command, "--help").stdout for command in commands)
     assert len(rows) > 20
     for names, effect in rows:
