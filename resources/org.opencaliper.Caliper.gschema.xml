@@ -80,6 +80,11 @@
       <default>0.5</default>
       <summary>Share of the Data pane that the lines take</summary>
     </key>
+    <key name="ranks-share" type="d">
+      <range min="0" max="1"/>
+      <default>0.4</default>
+      <summary>Share of the Ranks pane that the list of ranks takes</summary>
+    </key>
     <key name="show-details" type="b">
       <default>true</default>
       <summary>Whether the side pane is shown</summary>

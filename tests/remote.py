@@ -24,7 +24,8 @@ def give_account(workspace):
     return {
         "LD_PRELOAD": "libnss_wrapper.so",
         "NSS_WRAPPER_PASSWD": str(workspace.write("passwd", line)),
-        "NSS_WRAPPER_GROUP": "/etc/group",
+        # With no group "tty", sshd does not try to hand terminals to it.
+        "NSS_WRAPPER_GROUP": str(workspace.write("group", f"tester:x:{entry.pw_gid}:\n")),
     }
 
 

@@ -91,7 +91,7 @@ update_run (Fetching *self, CalProject *project, gint64 id, GError **error)
   g_ptr_array_add (gained, NULL);
 
   g_autofree char *list = g_strjoinv (", ", (GStrv)gained->pdata);
-  cal_say (_ ("Run %ld now has more of %s"), (long)id, list);
+  cal_say (_ ("Run %ld has gained names or source for %s"), (long)id, list);
   return TRUE;
 }
 

@@ -24,6 +24,7 @@ static const struct {
   { "win.show::collect", { "<Primary><Shift>l" } },
   { "win.show::console", { "<Primary><Shift>t" } },
   { "win.show::diagnostics", { "<Primary><Shift>d" } },
+  { "win.help", { "F1" } },
   { "win.menu", { "F10" } },
   { "win.shortcuts", { "<Primary>question" } },
   { "win.quit", { "<Primary>q" } },
@@ -83,6 +84,7 @@ static void
 startup (GtkApplication *application)
 {
   cal_theme_init ();
+  g_object_set (gtk_settings_get_default (), "gtk-label-select-on-focus", FALSE, NULL);
   gtk_window_set_default_icon_name (CAL_APP_ID);
   for (guint i = 0; i < G_N_ELEMENTS (shortcuts); i++)
     gtk_application_set_accels_for_action (application, shortcuts[i].action, shortcuts[i].keys);

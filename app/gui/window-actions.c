@@ -1,4 +1,5 @@
 #include "collect/run-bar.h"
+#include "help/help-window.h"
 #include "projects/recent.h"
 #include "settings.h"
 #include "window-private.h"
@@ -76,6 +77,12 @@ show_menu (GSimpleAction *action, GVariant *unused, gpointer window)
 }
 
 static void
+show_help (GSimpleAction *action, GVariant *unused, gpointer window)
+{
+  cal_show_help (window);
+}
+
+static void
 show_shortcuts (GSimpleAction *action, GVariant *unused, gpointer window)
 {
   g_autoptr (GtkBuilder) ui
@@ -122,6 +129,7 @@ cal_window_add_actions (CalWindow *self)
     { "open-recent", open_recent, "s" },
     { "show", show_view, "s" },
     { "menu", show_menu },
+    { "help", show_help },
     { "shortcuts", show_shortcuts },
     { "about", show_about },
     { "quit", quit },

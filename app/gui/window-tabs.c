@@ -2,6 +2,7 @@
 #include "compare/compare-view.h"
 #include "diagnostics/diagnostics-view.h"
 #include "diagnostics/fetch-dialog.h"
+#include "help/help-window.h"
 #include "trend/trend-view.h"
 #include "widgets/helpers.h"
 #include "window-private.h"
@@ -142,6 +143,7 @@ cal_window_analyze (CalWindow *self, CalRunSet *set, const char *pane)
     g_autoptr (GArray) ids = cal_run_set_counted_ids (set);
 
     view = cal_analyze_view_new (set->project, &g_array_index (ids, gint64, 0), ids->len);
+    cal_set_help_link (view, "analyze.md");
     g_signal_connect_swapped (view, "loaded", G_CALLBACK (update_diagnostics), self);
     g_signal_connect_swapped (view, "show-diagnostics", G_CALLBACK (show_diagnostics), self);
     g_signal_connect_swapped (view, "destroy", G_CALLBACK (tab_closed), self);
@@ -182,6 +184,7 @@ cal_window_compare (CalWindow *self, CalRunSet *one, CalRunSet *other)
                        new_ids = cal_run_set_counted_ids (set);
 
     view = cal_compare_view_new (base->project, base_ids, set->project, new_ids);
+    cal_set_help_link (view, "comparing.md#in-the-window");
     g_signal_connect_swapped (view, "measure-again", G_CALLBACK (measure_again), self);
     g_signal_connect_swapped (view, "swapped", G_CALLBACK (sides_swapped), self);
     add_tab (self, key, view, base, set);
@@ -208,6 +211,7 @@ cal_window_show_trend (CalWindow *self, CalOpenProject *project, const char *com
 
   if (!view) {
     view = cal_trend_view_new (project);
+    cal_set_help_link (view, "comparing.md#trend");
     g_signal_connect_swapped (view, "run-activated", G_CALLBACK (point_activated), self);
     cal_dock_add_document (self->dock, key, title, view);
   }

@@ -3,6 +3,7 @@
 #include "collect/welcome.h"
 #include "console/console-view.h"
 #include "diagnostics/diagnostics-view.h"
+#include "help/help-window.h"
 #include "projects/recent.h"
 #include "settings.h"
 #include "window-private.h"
@@ -168,7 +169,7 @@ add_views (CalWindow *self)
   self->projects = CAL_PROJECTS_VIEW (cal_projects_view_new (self->workspace));
   self->collect = cal_collect_view_new (self->form, self->runner);
   self->console = cal_console_view_new ();
-  self->diagnostics = cal_diagnostics_view_new ();
+  self->diagnostics = cal_diagnostics_view_new (self->form);
   cal_dock_add_view (self->dock, "projects", _ ("Projects"), GTK_WIDGET (self->projects),
                      CAL_AREA_LEFT);
   cal_dock_add_view (self->dock, "collect", _ ("Collect"), self->collect, CAL_AREA_CENTRE);
@@ -176,6 +177,11 @@ add_views (CalWindow *self)
   cal_dock_add_view (self->dock, "diagnostics", _ ("Diagnostics"), self->diagnostics,
                      CAL_AREA_BOTTOM);
   cal_dock_restore_layout (self->dock, layout);
+  cal_set_help_link (self->run_bar, "window.md#measuring");
+  cal_set_help_link (self->collect, "window.md#measuring");
+  cal_set_help_link (GTK_WIDGET (self->projects), "window.md#projects");
+  cal_set_help_link (self->console, "window.md#views");
+  cal_set_help_link (self->diagnostics, "window.md#diagnostics");
 }
 
 CalWindow *

@@ -183,7 +183,7 @@ class Window(Accessible):
     def explain(self):
         """Prints what a failed test left on the screen, and saves a picture of it."""
         if self.process.poll() is None:
-            self.screenshot(BUILD / "failed-test.png")
+            self.screenshot(BUILD / f"failed-{self.process.pid}.png")
             print(self.outline())
 
     def screenshot(self, path):

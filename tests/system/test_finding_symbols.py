@@ -90,7 +90,10 @@ def test_fetching_updates_a_stored_group(workspace, is_deleted):
 
         if is_deleted:
             workspace.run("rm", "stages")
-        assert "Run 2 now has more of stages" in workspace.caliper("fetch-symbols", "both").stderr
+        assert (
+            "Run 2 has gained names or source for stages"
+            in workspace.caliper("fetch-symbols", "both").stderr
+        )
         assert server.requests.count(f"/buildid/{BUILD_ID}/debuginfo") == 1
 
     assert is_known(workspace, "1") and is_known(workspace, "2") and not codes(workspace)

@@ -2,6 +2,7 @@
 
 #include "analyze/commands.h"
 #include "analyze/group.h"
+#include "analyze/ranks.h"
 #include "analyze/source-pane.h"
 #include "analyze/toolbar.h"
 #include "analyze/usage.h"
@@ -33,6 +34,7 @@ static const struct {
   gboolean (*applies) (const CalRun *run); /* NULL for every run */
 } pages[] = {
   { "summary", N_ ("Summary"), &cal_summary_pane },
+  { "ranks", N_ ("Ranks"), &cal_ranks_pane, cal_run_has_ranks },
   { "costs", N_ ("Functions"), &cal_costs_pane },
   { "flame", N_ ("Flame Graph"), &cal_flame_pane },
   { "tree", N_ ("Call Tree"), &cal_tree_pane },

@@ -28,6 +28,7 @@ gui_sources += files(
   'findings.c',
   'flame-pane.c',
   'pane.c',
+  'ranks-pane.c',
   'shortcuts.c',
   'source-pane.c',
   'summary-pane.c',

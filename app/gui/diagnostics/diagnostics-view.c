@@ -1,6 +1,7 @@
 #include "diagnostics/diagnostics-view.h"
 
 #include "analyze/facts.h"
+#include "collect/link.h"
 #include "collect/machine.h"
 #include "diagnostics/permit.h"
 #include "projects/run-set.h"
@@ -12,6 +13,8 @@
 struct _CalDiagnosticsView {
   GtkScrolledWindow parent_instance;
   GtkWidget *run_heading, *fetch_button, *run_notes, *machine_notes;
+  GtkWidget *host_section, *host_heading, *host_button, *host_notes;
+  CalForm *form;
   CalRun *run;
   gboolean run_is_shown;
   GCancellable *cancel; /* NULL until the machine is probed */
@@ -130,15 +133,10 @@ probe_machine (GTask *task, gpointer view, gpointer unused, GCancellable *cancel
 
 static void probe (gpointer view);
 
+/* A remedy can be carried out only on this machine. */
 static void
-machine_probed (GObject *view, GAsyncResult *result, gpointer unused)
+show_capabilities (CalDiagnosticsView *self, GtkWidget *notes, const CalTable *table)
 {
-  g_autoptr (CalTable) table = g_task_propagate_pointer (G_TASK (result), NULL);
-
-  if (!table)
-    return;
-
-  GtkWidget *notes = CAL_DIAGNOSTICS_VIEW (view)->machine_notes;
   gtk_container_foreach (GTK_CONTAINER (notes), remove_note, NULL);
   for (guint row = 0; row < table->n_rows; row++) {
     g_autofree char *message = g_strdup_printf (_ ("%s: %s"), cell (table, row, "capability")->text,
@@ -146,13 +144,87 @@ machine_probed (GObject *view, GAsyncResult *result, gpointer unused)
     const char *remedy = cell (table, row, "remedy")->text;
     GtkWidget *note = add_note (notes, cell (table, row, "available")->number ? &fine : &absent,
                                 message, cell (table, row, "detail")->text, remedy);
-    GtkWidget *button = cal_permit_button_new (remedy, probe, view);
+    GtkWidget *button
+        = notes == self->machine_notes ? cal_permit_button_new (remedy, probe, self) : NULL;
 
     if (button) {
       gtk_container_add (GTK_CONTAINER (note), button);
       gtk_widget_show (button);
     }
   }
+}
+
+static void
+machine_probed (GObject *view, GAsyncResult *result, gpointer unused)
+{
+  g_autoptr (CalTable) table = g_task_propagate_pointer (G_TASK (result), NULL);
+  CalDiagnosticsView *self = CAL_DIAGNOSTICS_VIEW (view);
+
+  if (table)
+    show_capabilities (self, self->machine_notes, table);
+}
+
+static const char *
+chosen_host (CalDiagnosticsView *self)
+{
+  return cal_settings_text (cal_form_spec (self->form)->settings, CAL_OPTION_HOST);
+}
+
+static void
+probe_host (GTask *task, gpointer view, gpointer settings, GCancellable *cancel)
+{
+  GError *error = NULL;
+  g_autoptr (CalLink) link = cal_link_open (settings, &error);
+  CalTable *table = link ? cal_link_capabilities (link, &error) : NULL;
+
+  if (table)
+    g_task_return_pointer (task, table, (GDestroyNotify)cal_table_unref);
+  else
+    g_task_return_error (task, error);
+}
+
+static void
+host_probed (GObject *view, GAsyncResult *result, gpointer unused)
+{
+  const CalSettings *settings = g_task_get_task_data (G_TASK (result));
+  g_autoptr (GError) error = NULL;
+  g_autoptr (CalTable) table = g_task_propagate_pointer (G_TASK (result), &error);
+  CalDiagnosticsView *self = CAL_DIAGNOSTICS_VIEW (view);
+
+  if (!self->form)
+    return;
+  gtk_widget_set_sensitive (self->host_button, TRUE);
+  if (g_strcmp0 (cal_settings_text (settings, CAL_OPTION_HOST), chosen_host (self)) != 0)
+    return;
+  if (table)
+    show_capabilities (self, self->host_notes, table);
+  else
+    add_note (self->host_notes, &severities[CAL_SEVERITY_ERROR], error->message, NULL, NULL);
+}
+
+static void
+check_host (CalDiagnosticsView *self)
+{
+  g_autoptr (GTask) task = g_task_new (self, NULL, host_probed, NULL);
+
+  gtk_widget_set_sensitive (self->host_button, FALSE);
+  gtk_container_foreach (GTK_CONTAINER (self->host_notes), remove_note, NULL);
+  g_task_set_task_data (task, cal_settings_copy (cal_form_spec (self->form)->settings),
+                        (GDestroyNotify)cal_settings_free);
+  g_task_run_in_thread (task, probe_host);
+}
+
+static void
+show_host (CalDiagnosticsView *self)
+{
+  const char *host = self->form ? chosen_host (self) : NULL;
+  g_autofree char *title = g_strdup_printf (_ ("Host %s"), host ? host : "");
+
+  if (!self->form || g_str_equal (title, gtk_label_get_text (GTK_LABEL (self->host_heading))))
+    return;
+  gtk_widget_set_visible (self->host_section, host != NULL);
+  gtk_label_set_text (GTK_LABEL (self->host_heading), title);
+  gtk_container_foreach (GTK_CONTAINER (self->host_notes), remove_note, NULL);
 }
 
 static void
@@ -179,9 +251,15 @@ cal_diagnostics_view_map (GtkWidget *widget)
 }
 
 GtkWidget *
-cal_diagnostics_view_new (void)
+cal_diagnostics_view_new (CalForm *form)
 {
-  return g_object_new (CAL_TYPE_DIAGNOSTICS_VIEW, NULL);
+  CalDiagnosticsView *self = g_object_new (CAL_TYPE_DIAGNOSTICS_VIEW, NULL);
+
+  self->form = g_object_ref (form);
+  show_host (self);
+  g_signal_connect_object (form, "changed", G_CALLBACK (show_host), self, G_CONNECT_SWAPPED);
+  g_signal_connect_swapped (self->host_button, "clicked", G_CALLBACK (check_host), self);
+  return GTK_WIDGET (self);
 }
 
 static void
@@ -197,6 +275,7 @@ cal_diagnostics_view_destroy (GtkWidget *widget)
 
   g_cancellable_cancel (self->cancel);
   g_clear_object (&self->cancel);
+  g_clear_object (&self->form);
   g_clear_pointer (&self->run, cal_run_unref);
   GTK_WIDGET_CLASS (cal_diagnostics_view_parent_class)->destroy (widget);
 }
@@ -214,4 +293,8 @@ cal_diagnostics_view_class_init (CalDiagnosticsViewClass *klass)
   gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, fetch_button);
   gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, run_notes);
   gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, machine_notes);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, host_section);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, host_heading);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, host_button);
+  gtk_widget_class_bind_template_child (widget, CalDiagnosticsView, host_notes);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/form.h"
 #include "model/run.h"
 
 #include <gtk/gtk.h>
@@ -9,7 +10,8 @@
 G_DECLARE_FINAL_TYPE (CalDiagnosticsView, cal_diagnostics_view, CAL, DIAGNOSTICS_VIEW,
                       GtkScrolledWindow)
 
-GtkWidget *cal_diagnostics_view_new (void);
+/* It offers to check the host that FORM names, too. */
+GtkWidget *cal_diagnostics_view_new (CalForm *form);
 
 /* RUN may be NULL. */
 void cal_diagnostics_view_set_run (CalDiagnosticsView *self, CalRun *run);

@@ -25,13 +25,13 @@ read_page (const char *folder, const char *file)
 static void
 page_placed (Help *self)
 {
-  int top;
+  GtkAllocation place;
 
-  if (self->target
-      && gtk_widget_translate_coordinates (g_steal_pointer (&self->target), self->page, 0, 0, NULL,
-                                           &top))
-    gtk_adjustment_set_value (
-        gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (self->scroller)), top);
+  if (!self->target)
+    return;
+  gtk_widget_get_allocation (g_steal_pointer (&self->target), &place);
+  gtk_adjustment_set_value (
+      gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (self->scroller)), place.y - 12);
 }
 
 static GtkWidget *

@@ -4,6 +4,7 @@
     <file>callers.ui</file>
     <file>costs.ui</file>
     <file>data.ui</file>
+    <file>ranks.ui</file>
     <file>flame.ui</file>
     <file>graph.ui</file>
     <file>menus.ui</file>
