@@ -6,7 +6,7 @@ import pytest
 from debug_server import BUILD_ID, debug_server, stripped_program
 from gui.accessible import wait_for
 from gui.analyze_support import open_page, row_of, starting, time_text
-from gui.steps import console_shows, run_command, tab, wait_measuring
+from gui.steps import RUNS, SCRATCH, console_shows, run_command, tab, wait_measuring
 from profiles import KERNEL_HIDDEN, process_state
 from remote import client_of, far_machine
 
@@ -64,24 +64,22 @@ def test_a_setting_is_explained_and_then_changed_through_pkexec(launch, workspac
 
 def test_a_run_on_another_machine(launch, workspace):
     with far_machine() as far, client_of(far, workspace):
-        workspace.caliper("fprof", "true")
-        window = launch("profile.caliper")
+        window = launch()
         window.key("ctrl+shift+l")
         window.fill(window.find("text", "Host"), "far")
-        run_command(window, "sh -c 'echo $$ > pid; tty; while test -e pid; do :; done'")
-        wait_measuring(window)
-        console_shows(window, "/dev/pts/")
-        window.press("Stop")
-        wait_for(lambda: len(workspace.query("select 1 from runs")) == 2)
-        assert workspace.query("select directory from runs")[1]["directory"] == str(far.path)
-        tab(window, "Analyze: echo")
-        assert process_state((far.path / "pid").read_text().strip()) is not None
-        (far.path / "pid").unlink()
-
         show_diagnostics(window)
         window.press("Check")
         section = window.find("label", "Host far").parent
         section.find("label", "CPU sampling: available")
+
+        run_command(window, "sh -c 'echo $$ > pid; tty; while test -e pid; do :; done'")
+        wait_measuring(window)
+        console_shows(window, "/dev/pts/")
+        window.press("Stop")
+        tab(window, "Analyze: echo")
+        assert workspace.query(RUNS, SCRATCH)[0]["directory"] == str(far.path)
+        assert process_state((far.path / "pid").read_text().strip()) is not None
+        (far.path / "pid").unlink()
 
 
 def test_the_ranks_of_a_job(launch, workspace):
