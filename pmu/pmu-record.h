@@ -31,7 +31,7 @@ typedef struct {
   guint32 protection; /* PROT_*; MMAP2 only */
   guint64 inode;      /* 0 if the record has none */
   guint64 generation;
-  const guint8 *build_id; /* some records have this in the place of the device and inode */
+  const guint8 *build_id; /* in the place of the device and inode; or NULL */
   guint build_id_size;
   const char *path;
 } CalPmuMapping;

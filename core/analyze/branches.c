@@ -3,6 +3,7 @@
 #include "analyze/columns.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 enum {
   FUNCTION,
@@ -88,7 +89,7 @@ add_row (CalTable *table, const CalBranch *branch)
     cal_table_cell (table, row, RATE)->real = 100.0 * branch->mispredicted / branch->judged;
   }
   if (branch->timed > 0)
-    cal_table_cell (table, row, CYCLES)->real = (double)branch->cycles / branch->timed;
+    cal_table_cell (table, row, CYCLES)->real = round (10.0 * branch->cycles / branch->timed) / 10;
   cal_table_cell (table, row, SOURCE_FILE)->text = cal_names_file (run->names, from->file);
   cal_table_cell (table, row, LINE)->number = cal_line_cell (from->line);
   cal_table_cell (table, row, ADDRESS)->number

@@ -4,6 +4,7 @@
 #include "analyze/waits.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 #define N_BUCKETS 9
 #define FIRST_LIMIT 8u
@@ -149,7 +150,8 @@ set_figures (CalTable *table, guint row, guint first, const Row *sums, gboolean 
   cal_table_cell (table, row, first + LOADS)->number = per_run (table, sums->loads);
   if (sums->timed > 0) {
     cal_table_cell (table, row, first + LATENCY)->number = per_run (table, sums->latency);
-    cal_table_cell (table, row, first + MEAN)->real = (double)sums->latency / sums->timed;
+    cal_table_cell (table, row, first + MEAN)->real
+        = round (10.0 * sums->latency / sums->timed) / 10;
     cal_table_cell (table, row, first + LONGEST)->number = sums->longest;
     for (guint i = 0; i < N_BUCKETS; i++)
       cal_table_cell (table, row, first + FIRST_BUCKET + i)->number

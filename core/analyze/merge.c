@@ -46,7 +46,8 @@ cal_merger_intern (CalMerger *self, CalId fresh, const char *format, ...)
 gboolean
 cal_metrics_are_alike (const CalMetric *a, const CalMetric *b, GError **error)
 {
-  /* An imported metric may be of any source but simulation, which importers name as such. */
+  /* An imported metric may be of any source but simulation, whose events have names of their own.
+   */
   gboolean comparable
       = a->source == b->source
         || ((a->source == CAL_METRIC_IMPORTED || b->source == CAL_METRIC_IMPORTED)

@@ -239,6 +239,14 @@ is_generated_code (const CalImage *self)
              || memcmp (magic, ELFMAG, SELFMAG) != 0);
 }
 
+char *
+cal_mapping_build_id (const CalPmuMapping *mapping)
+{
+  return mapping->build_id ? cal_build_id_text (
+             (CalCursor){ mapping->build_id, mapping->build_id + mapping->build_id_size })
+                           : NULL;
+}
+
 static char *
 plain_path (const CalPmuMapping *mapping)
 {
@@ -258,8 +266,7 @@ open_recorded (CalImages *self, const CalPmuRecord *record)
       && (!cal_mapping_is_file (mapping->path) || g_str_has_prefix (mapping->path, "/memfd:")))
     return NULL;
 
-  g_autofree char *id = cal_build_id_text (
-      (CalCursor){ mapping->build_id, mapping->build_id + mapping->build_id_size });
+  g_autofree char *id = cal_mapping_build_id (mapping);
   g_autofree char *key
       = g_strdup_printf ("%s %" G_GINT64_MODIFIER "x %s", id ? id : "",
                          is_vdso ? mapping->start > G_MAXUINT32 : mapping->inode, mapping->path);

@@ -58,5 +58,8 @@ CalImageRole cal_image_role_of (const char *path);
 /* Whether the path in a mapping record is that of a file. */
 gboolean cal_mapping_is_file (const char *path);
 
+/* In hexadecimal; NULL if the record has none. */
+char *cal_mapping_build_id (const CalPmuMapping *mapping);
+
 /* A descriptor for a copy of this process's vdso, which every 64-bit one has; or -1. */
 int cal_copy_vdso (void);

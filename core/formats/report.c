@@ -242,7 +242,8 @@ add_latency (CalReport *self, GPtrArray *tables)
 
   g_ptr_array_add (tables, cal_view_memory_levels (self->view));
   for (guint i = 0; i < G_N_ELEMENTS (levels); i++)
-    g_ptr_array_add (tables, shorten (self, cal_view_latency (self->view, levels[i])));
+    if (levels[i] != CAL_LEVEL_LINE || cal_view_run (self->view)->names->files->len > 0)
+      g_ptr_array_add (tables, shorten (self, cal_view_latency (self->view, levels[i])));
 }
 
 /* A measurement lists some tables for the runs that have something to put in them. */

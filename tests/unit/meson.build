@@ -2,6 +2,7 @@ unit_tests = [
   'analyze',
   'collect',
   'compare',
+  'import',
   'layouts',
   'model',
   'store',

@@ -113,8 +113,7 @@ cal_perf_take_kernel_mapping (CalPerfRun *self, const CalPmuMapping *mapping)
   if (g_str_has_prefix (mapping->path, KERNEL_NAME) && !self->landmark) {
     self->landmark = g_strdup (mapping->path + strlen (KERNEL_NAME));
     self->landmark_address = mapping->offset;
-    self->kernel_build_id = cal_build_id_text (
-        (CalCursor){ mapping->build_id, mapping->build_id + mapping->build_id_size });
+    self->kernel_build_id = cal_mapping_build_id (mapping);
   } else if (!self->kernel_is_settled && !g_str_has_prefix (mapping->path, "[kernel")
              && !g_str_has_prefix (mapping->path, "__entry")) {
     CalPerfKernelModule module

@@ -61,7 +61,7 @@ read_section (CalCursor *cursor)
 static CalCursor
 load_section (CalInput *input, Section section)
 {
-  CalCursor bytes = { 0 };
+  CalCursor bytes = cal_input_peek (input, 0);
 
   if (section.size <= CAL_MAX_SECTION_SIZE && cal_input_seek (input, section.offset))
     bytes = cal_input_peek (input, section.size);
