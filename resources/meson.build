@@ -12,3 +12,5 @@ example = executable(
   dependencies: dependency('threads'),
   install: true,
 )
+
+install_headers('include/caliper_control.h')

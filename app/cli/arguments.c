@@ -1,4 +1,5 @@
 #include "collect/configuration.h"
+#include "collect/option-values.h"
 #include "command.h"
 #include "model/error.h"
 
@@ -150,6 +151,9 @@ read_words (const CalInvocation *self, CalOptionGroup groups, char **words, Word
     if (!optarg
         && g_strv_contains ((const char *const[]){ "True", "False", NULL },
                             optind < argc ? argv[optind] : ""))
+      optarg = argv[optind++];
+    if (!optarg && optind < argc && returned_option (groups, code) == CAL_OPTION_USER_REGIONS
+        && g_strv_contains (cal_user_regions_names, argv[optind]))
       optarg = argv[optind++];
     g_array_append_vals (result->assignments,
                          &(Assignment){ returned_option (groups, code), code >= OPPOSITE_OPTION,

@@ -107,3 +107,8 @@ int cal_run_for_link (const char *folder);
 void cal_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void cal_say_diagnostics (const GArray *diagnostics);
 void cal_say_stored (const char *project, const GArray *ids);
+
+/* For --join: stores the sum of the new runs IDS and the one before them, and puts its id in IDS.
+ */
+gboolean cal_join_runs (const CalInvocation *invocation, const char *path, GArray *ids,
+                        GError **error);

@@ -143,7 +143,7 @@ static int export(CalInvocation *invocation, GError **error)
 const CalCommand cal_export_command = {
   "export",
   "[RUN]",
-  N_ ("Write a run for another tool: folded stacks, pprof, Callgrind, speedscope or a flame graph"),
+  N_ ("Write a run for another tool: folded stacks, pprof, Callgrind, speedscope, SVG or LCOV"),
   CAL_GROUP_PROJECT | CAL_GROUP_EXPORT | CAL_GROUP_METRIC | CAL_GROUP_FILTER,
   0,
   1,

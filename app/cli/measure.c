@@ -127,11 +127,17 @@ measure (CalInvocation *invocation, GError **error)
 
   if (!choose_target (invocation, &spec, error))
     return fail (&series, *error);
+  if (cal_invocation_host (invocation) && cal_settings_flag (spec.settings, CAL_OPTION_JOIN)) {
+    cal_fail (error, CAL_ERROR_USAGE, _ ("--join does not go with --host; use “caliper merge”"));
+    return fail (&series, *error);
+  }
   if (cal_invocation_host (invocation))
     return cal_measure_remotely (invocation, &spec, error);
   if (cal_spec_is_snapshot (&spec) && series.channel < 0)
     return print_stacks (invocation, &spec, error);
-  if (!cal_collect_repeats (&series, &spec, error))
+  if (!cal_collect_repeats (&series, &spec, error)
+      || (cal_settings_flag (spec.settings, CAL_OPTION_JOIN) && !series.last.rescue_cause
+          && !cal_join_runs (invocation, project, series.ids[CAL_SIDE_NEW], error)))
     return fail (&series, *error);
   cal_series_finished (&series);
 

@@ -8,6 +8,7 @@ caliper = executable(
     'help.c',
     'inspect.c',
     'link-server.c',
+    'join.c',
     'main.c',
     'measure.c',
     'output.c',

@@ -17,7 +17,8 @@ cal_view_take_arcs (CalView *view, const CalShape *shape)
                          || cal_filter_has (view->filter, CAL_TERM_STOP)
                          || cal_filter_has (view->filter, CAL_TERM_MODULE)
                          || cal_filter_has (view->filter, CAL_TERM_TIME)
-                         || cal_filter_has (view->filter, CAL_TERM_OBJECT);
+                         || cal_filter_has (view->filter, CAL_TERM_OBJECT)
+                         || cal_filter_has (view->filter, CAL_TERM_REGION);
   stacks->metrics = (const CalMetric *)run->metrics->data;
   stacks->arcs = g_array_new (FALSE, FALSE, sizeof (CalArc));
   for (guint i = 0; !stacks->lacks_totals && i < run->arcs->len; i++) {

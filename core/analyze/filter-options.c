@@ -19,17 +19,18 @@ static const CalOptionId term_options[] = {
   [CAL_TERM_MY_CODE] = CAL_OPTION_MY_CODE,
   [CAL_TERM_NO_INLINES] = CAL_OPTION_NOINLINES,
   [CAL_TERM_OBJECT] = CAL_OPTION_ONLY_OBJECT,
+  [CAL_TERM_REGION] = CAL_OPTION_ONLY_REGION,
   [CAL_TERM_NO_IDLE] = CAL_OPTION_NO_IDLE,
 };
 
 static guint
 count_subjects (const CalRun *run, CalTermKind kind)
 {
-  return kind == CAL_TERM_PROCESS  ? run->processes->len
-         : kind == CAL_TERM_THREAD ? run->threads->len
-         : kind == CAL_TERM_OBJECT ? run->objects->len
-         : kind == CAL_TERM_MODULE ? run->modules->len
-                                   : run->names->functions->len;
+  return kind == CAL_TERM_PROCESS                             ? run->processes->len
+         : kind == CAL_TERM_THREAD                            ? run->threads->len
+         : kind == CAL_TERM_OBJECT || kind == CAL_TERM_REGION ? run->objects->len
+         : kind == CAL_TERM_MODULE                            ? run->modules->len
+                                                              : run->names->functions->len;
 }
 
 /* The spellings of a term's subject, from the most exact to the loosest. */
@@ -56,6 +57,10 @@ spell_subject (const CalRun *run, CalTermKind kind, CalId id)
     spellings[0] = cal_object_title (object);
     spellings[1] = g_strdup (cal_object_kind_names[object->kind]);
     spellings[2] = g_strdup (object->name);
+  } else if (kind == CAL_TERM_REGION) {
+    const CalObject *object = CAL_AT (run->objects, CalObject, id);
+
+    spellings[0] = object->kind == CAL_OBJECT_REGION ? g_strdup (object->name) : NULL;
   } else if (kind == CAL_TERM_MODULE) {
     const CalModule *module = CAL_AT (run->modules, CalModule, id);
 
@@ -191,7 +196,8 @@ spell_term (const CalTerm *term, const CalRun *run)
   g_auto (GStrv) spellings = spell_subject (run, term->kind, term->id);
   g_autoptr (GArray) matches = cal_filter_new ();
 
-  add_matches (matches, run, term->kind, spellings[0]);
+  if (spellings[0])
+    add_matches (matches, run, term->kind, spellings[0]);
   return matches->len == 1 ? g_strdup (spellings[0]) : g_strdup_printf ("#%u", term->id);
 }
 

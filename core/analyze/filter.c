@@ -137,6 +137,8 @@ cal_term_describe (const CalTerm *term, const CalRun *run)
   }
   case CAL_TERM_OBJECT:
     return cal_object_title (CAL_AT (run->objects, CalObject, term->id));
+  case CAL_TERM_REGION:
+    return g_strdup_printf (_ ("Region %s"), CAL_AT (run->objects, CalObject, term->id)->name);
   case CAL_TERM_NO_IDLE:
     return g_strdup (_ ("No idle waits"));
   case CAL_TERM_MODULE:

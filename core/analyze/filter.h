@@ -10,6 +10,7 @@ typedef enum {
   CAL_TERM_PROCESS,    /* samples of a process */
   CAL_TERM_THREAD,     /* samples of a thread */
   CAL_TERM_OBJECT,     /* samples about a wait object, or a piece of data */
+  CAL_TERM_REGION,     /* samples of a thread while it is in a region, whose object is the id */
   CAL_TERM_MODULE,     /* samples that end in a module */
   CAL_TERM_FOCUS,      /* samples in or under a function, which becomes their root */
   CAL_TERM_SKIP,       /* hide a function: its own cost goes to its caller */

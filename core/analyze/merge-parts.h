@@ -32,9 +32,10 @@ CalId *cal_merger_add_frames (CalMerger *self, const CalRun *run);
 void cal_merger_add_facts (CalMerger *self, const CalRun *run);
 void cal_merger_finish_facts (CalMerger *self);
 
-/* THREADS and NODES are the merged ids of the run's. Returns those of its subjects. */
+/* THREADS and NODES are the merged ids of the run's. Adds its regions too, OFFSET later, and
+ * returns the ids of its subjects. */
 CalId *cal_merger_add_subjects (CalMerger *self, const CalRun *run, const CalId *threads,
-                                const CalId *nodes);
+                                const CalId *nodes, gint64 offset);
 
 /* Adds a run's arcs and branches, and at the end makes means of the arcs. */
 void cal_merger_add_arcs (CalMerger *self, const CalRun *run, const CalId *metrics,

@@ -66,7 +66,7 @@ cal_merger_average_usage (CalMerger *self)
 
 CalId *
 cal_merger_add_subjects (CalMerger *self, const CalRun *run, const CalId *threads,
-                         const CalId *nodes)
+                         const CalId *nodes, gint64 offset)
 {
   g_autofree CalId *objects = g_new (CalId, run->objects->len);
   CalId *subjects = g_new0 (CalId, run->subjects->len);
@@ -88,6 +88,14 @@ cal_merger_add_subjects (CalMerger *self, const CalRun *run, const CalId *thread
                       subject->holder == CAL_NONE ? CAL_NONE : threads[subject->holder],
                       subject->holder_stack == CAL_NONE ? CAL_NONE : nodes[subject->holder_stack],
                       subject->latency, subject->level });
+  }
+  for (guint i = 0; i < run->regions->len; i++) {
+    const CalRegion *region = CAL_AT (run->regions, CalRegion, i);
+
+    g_array_append_vals (self->run->regions,
+                         &(CalRegion){ region->start + offset, region->length,
+                                       threads[region->thread], objects[region->name] },
+                         1);
   }
   return subjects;
 }

@@ -210,7 +210,7 @@ cal_merger_add (CalMerger *self, const CalRun *run, GError **error)
         self->run, node->parent == CAL_NONE ? CAL_NONE : nodes[node->parent], frames[node->frame]);
   }
 
-  g_autofree CalId *subjects = cal_merger_add_subjects (self, run, threads, nodes);
+  g_autofree CalId *subjects = cal_merger_add_subjects (self, run, threads, nodes, offset);
   for (guint i = 0; i < run->samples.time->len; i++) {
     CalSample sample = cal_run_sample (run, i);
 

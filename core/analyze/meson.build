@@ -37,6 +37,7 @@ core_sources += files(
   'merge.c',
   'ownership.c',
   'ranks.c',
+  'regions.c',
   'reshape.c',
   'runs-table.c',
   'source-text.c',

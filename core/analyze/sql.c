@@ -8,6 +8,7 @@
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
+#include "analyze/regions.h"
 #include "analyze/sql-table.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -59,6 +60,7 @@ static const struct {
   { "calls", .make = cal_view_calls },
   { "coverage", .make = coverage },
   { "not_counted", .make = cal_view_not_counted },
+  { "regions", .make = cal_view_regions },
   { "waits", .make = cal_view_waits },
   { "holders", .make = holders },
   { "data_objects", .make = cal_view_data_objects },

@@ -43,6 +43,7 @@ struct CalView {
   guint8 *main_threads;  /* 1 for the first thread of each process */
   guint8 *coverage;      /* CalCoverageState, by function; NULL unless a metric counts entries */
   CalId *obstacles;      /* by function: the subject that says why it was not counted, or 0 */
+  GPtrArray *stretches;  /* see cal_run_region_stretches() */
   gboolean hides_idle;
   gint64 start, end;
 };

@@ -168,7 +168,7 @@ static gboolean
 keeps_whole_lanes (const GArray *filter)
 {
   static const CalTermKind thinning[]
-      = { CAL_TERM_OBJECT, CAL_TERM_MODULE, CAL_TERM_FOCUS, CAL_TERM_NO_IDLE };
+      = { CAL_TERM_OBJECT, CAL_TERM_REGION, CAL_TERM_MODULE, CAL_TERM_FOCUS, CAL_TERM_NO_IDLE };
 
   for (guint i = 0; i < G_N_ELEMENTS (thinning); i++)
     if (cal_filter_has (filter, thinning[i]))

@@ -1,5 +1,7 @@
 #include "analyze/arcs.h"
 #include "analyze/counting.h"
+#include "analyze/regions.h"
+#include "model/stretches.h"
 
 static guint8 *
 keep_threads (const CalRun *run, const GArray *filter)
@@ -52,6 +54,20 @@ clip (const CalView *self, CalId metric, gint64 time, gint64 *weight)
   return *weight > 0;
 }
 
+/* The same for the view's regions, given a sample that has been cut to the view's time. */
+static gboolean
+clip_to_regions (const CalView *self, CalSample sample, gint64 *weight)
+{
+  const GArray *stretches = self->stretches->pdata[sample.thread];
+
+  sample.time = MIN (sample.time, self->end);
+  sample.weight = *weight;
+  if (!stretches || !cal_stretches_admit (stretches, self->run, &sample))
+    return FALSE;
+  *weight = sample.weight;
+  return TRUE;
+}
+
 /* FIGURES has N_ROWS rows with a figure for each metric. */
 static void
 add_parts (const CalRun *run, gint64 *figures, gsize n_rows)
@@ -100,6 +116,7 @@ sum_samples (CalView *self, const CalShape *shape)
 
     if (!self->kept_threads[threads[i]]
         || (has_range && !clip (self, metrics[i], times[i], &weight))
+        || (self->stretches && !clip_to_regions (self, cal_run_sample (run, i), &weight))
         || (self->kept_stacks && !self->kept_stacks[stacks[i]])
         || (self->kept_subjects && !cal_view_keeps_subject (self, subjects[i], threads[i])))
       continue;
@@ -127,6 +144,7 @@ cal_view_new (CalRun *run, const GArray *filter)
   self->run = cal_run_ref (run);
   self->filter = filter ? g_array_copy ((GArray *)filter) : cal_filter_new ();
   self->kept_threads = keep_threads (run, self->filter);
+  self->stretches = cal_run_region_stretches (run, self->filter);
   self->main_threads = find_main_threads (run);
   self->hides_idle = cal_filter_has (self->filter, CAL_TERM_NO_IDLE);
   if (self->hides_idle || cal_filter_has (self->filter, CAL_TERM_OBJECT))
@@ -173,6 +191,7 @@ view_clear (gpointer data)
   g_free (self->kept_threads);
   g_free (self->kept_subjects);
   g_free (self->main_threads);
+  g_clear_pointer (&self->stretches, g_ptr_array_unref);
   g_free (self->coverage);
   g_free (self->obstacles);
   g_array_unref (self->filter);
@@ -254,5 +273,6 @@ cal_view_admits (const CalView *self, CalSample *sample)
 {
   return self->kept_threads[sample->thread] && cal_view_keeps_stack (self, sample->stack)
          && cal_view_keeps_subject (self, sample->subject, sample->thread)
-         && clip (self, sample->metric, sample->time, &sample->weight);
+         && clip (self, sample->metric, sample->time, &sample->weight)
+         && (!self->stretches || clip_to_regions (self, *sample, &sample->weight));
 }

@@ -6,6 +6,7 @@
 #include "collect/job.h"
 #include "collect/keeper.h"
 #include "collect/launch.h"
+#include "collect/marks/marks.h"
 #include "collect/timers/diagnostics.h"
 #include "model/error.h"
 #include "pmu-event.h"
@@ -160,6 +161,7 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
                        ? cal_settings_number (spec->settings, CAL_OPTION_DURATION)
                        : G_MAXINT64;
   recording->inbox = self->launch.inbox;
+  recording->marks = self->launch.marks;
   describe_run (self, placement);
   if (spec->attaches)
     cal_tally_attach (recording->tally, cal_attachment_has_children (&self->attachment));
@@ -204,6 +206,13 @@ open_sources (Collector *self, GError **error)
     /* The timers tell the other sources of processes and threads. */
     g_array_insert_val (self->sources, source.type == &cal_timers_source ? 0 : self->sources->len,
                         source);
+  }
+  if (self->recording.marks) {
+    Source marks = { &cal_marks_source, cal_marks_source.open (&self->recording, error) };
+
+    if (!marks.state)
+      return FALSE;
+    g_array_append_val (self->sources, marks);
   }
   return cal_recording_open_sideband (&self->recording, CAL_SIDEBAND_RING, TRUE)
          || cal_recording_refuse (errno, error);
@@ -478,6 +487,8 @@ end_recording (Collector *self)
   for (guint i = 0; i < times->len; i++)
     info->wall = MAX (info->wall, g_array_index (times, gint64, i));
   FOR_EACH_SOURCE (self, finish);
+  if (!recording->marks)
+    cal_diagnose_unheard_marks (recording);
   if (attaches (self))
     cal_attachment_diagnose (&self->attachment, recording);
 }

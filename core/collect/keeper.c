@@ -71,6 +71,8 @@ copy_news (CalKeeper *self, gboolean for_commit)
 
   if (for_commit && recording->watcher.on_commit)
     recording->watcher.on_commit (recording->watcher.data);
+  if (recording->sieve.sift)
+    recording->sieve.sift (self->n_samples, recording->sieve.data);
   for (CalId id = self->n_modules; id < run->modules->len; id++) {
     NewModule module
         = { id, *CAL_AT (run->modules, CalModule, id), cal_images_origin (recording->images, id) };

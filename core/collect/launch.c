@@ -166,6 +166,7 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
   g_auto (GStrv) environment = make_environment (spec->settings, new_directory);
   if (!find_program (self, spec->argv[0], g_environ_getenv (environment, "PATH"), error)
       || !check_script (self->path, &is_text, error)
+      || !cal_mark_ring_prepare (&self->marks, spec, self->path, &environment, error)
       || !cal_inbox_prepare (&self->inbox, spec, self->path, &environment, error))
     return FALSE;
 
@@ -220,6 +221,7 @@ cal_launch_clear (CalLaunch *self)
     if (self->pid > 0)
       TEMP_FAILURE_RETRY (waitpid (self->pid, NULL, 0));
   }
+  g_clear_pointer (&self->marks, cal_mark_ring_free);
   g_clear_pointer (&self->inbox, cal_inbox_free);
   g_clear_pointer (&self->path, g_free);
   g_clear_pointer (&self->directory, g_free);

@@ -1,14 +1,16 @@
 #pragma once
 
+#include "collect/marks/ring.h"
 #include "collect/timers/inbox.h"
 
 /* Starts a program in two steps, so that it runs only once it can be measured. */
 typedef struct {
   int pid;
-  char *path;      /* of the program, absolute */
-  char *directory; /* that it starts in */
-  int gate;        /* -1 once it is released */
-  CalInbox *inbox; /* NULL unless timers stand in for perf events */
+  char *path;         /* of the program, absolute */
+  char *directory;    /* that it starts in */
+  int gate;           /* -1 once it is released */
+  CalInbox *inbox;    /* NULL unless timers stand in for perf events */
+  CalMarkRing *marks; /* NULL unless the program may mark regions */
 } CalLaunch;
 
 /* Finds the program, and forks a child that waits. The child has this process's signals, limits

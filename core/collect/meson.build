@@ -20,6 +20,8 @@ core_sources += files(
   'link.c',
   'loads.c',
   'machine.c',
+  'marks/marks.c',
+  'marks/ring.c',
   'measurement.c',
   'memory-usage.c',
   'module-choice.c',

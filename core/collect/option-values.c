@@ -8,14 +8,14 @@
 #include <glib/gi18n.h>
 
 const char *const cal_report_table_names[] = {
-  "facts",   "metrics",   "ranks",       "process-tree", "processes", "threads",     "modules",
-  "files",   "functions", "hot-paths",   "call-graph",   "call-tree", "caller-tree", "waits",
-  "holders", "data",      "latency",     "branches",     "coverage",  "not-counted", "usage",
-  "details", "advice",    "diagnostics", NULL,
+  "facts",   "metrics",   "ranks",     "process-tree", "processes", "threads",     "modules",
+  "files",   "functions", "hot-paths", "call-graph",   "call-tree", "caller-tree", "waits",
+  "holders", "data",      "latency",   "branches",     "coverage",  "not-counted", "regions",
+  "usage",   "details",   "advice",    "diagnostics",  NULL,
 };
 
 const char *const cal_export_format_names[]
-    = { "folded", "pprof", "callgrind", "speedscope", "svg", NULL };
+    = { "folded", "pprof", "callgrind", "speedscope", "svg", "lcov", NULL };
 const char *const cal_advice_class_names[]
     = { "general", "cpu", "memory", "io", "system", "all", NULL };
 const char *const cal_advice_detail_names[]
@@ -243,6 +243,16 @@ gboolean
 cal_check_memory_usage (const char *text, GError **error)
 {
   return cal_parse_memory_usage (text, &(gint64){ 0 }, error);
+}
+
+const char *const cal_user_regions_names[] = { "default", "rum-sum", NULL };
+
+gboolean
+cal_check_user_regions (const char *text, GError **error)
+{
+  return g_strv_contains (cal_user_regions_names, text) || g_ascii_strcasecmp (text, "true") == 0
+         || g_str_equal (text, "false")
+         || cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” is neither default nor rum-sum"), text);
 }
 
 gboolean

@@ -26,6 +26,7 @@ typedef enum {
   CAL_REPORT_BRANCHES,
   CAL_REPORT_COVERAGE,
   CAL_REPORT_NOT_COUNTED,
+  CAL_REPORT_REGIONS,
   CAL_REPORT_USAGE,
   CAL_REPORT_DETAILS,
   CAL_REPORT_ADVICE,
@@ -83,6 +84,8 @@ gboolean cal_settings_check_places (const CalSettings *self, GError **error);
 gboolean cal_check_advice_cutoff (const char *text, GError **error);
 gboolean cal_check_system_usage (const char *text, GError **error);
 gboolean cal_check_memory_usage (const char *text, GError **error);
+extern const char *const cal_user_regions_names[];
+gboolean cal_check_user_regions (const char *text, GError **error);
 gboolean cal_check_variable (const char *text, GError **error);
 gboolean cal_check_time_range (const char *text, GError **error);
 gboolean cal_check_context_lines (const char *text, GError **error);

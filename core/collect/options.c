@@ -57,12 +57,19 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_WAIT_FOR_CHILDREN] = {
     "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
     N_("Go on until every process that the program started has ended") },
+  [CAL_OPTION_USER_REGIONS] = {
+    "user-regions", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Only enabled regions"),
+    N_("Measure only after CALIPER_PMU_ENABLE(); --user-regions=default measures all, and takes "
+       "the marks of libraries and children too"), .check = cal_check_user_regions },
   [CAL_OPTION_NO_SOURCE] = {
     "no-source", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Leave source out"),
     N_("Keep no copy of the source files in the project") },
   [CAL_OPTION_REPEAT] = {
     "repeat", 0, CAL_GROUP_REPEAT, CAL_VALUE_INTEGER, "N", N_("Runs"),
     N_("Measure this many times, as one group"), "1", .minimum = 1, .maximum = 10000 },
+  [CAL_OPTION_JOIN] = {
+    "join", 0, CAL_GROUP_REPEAT, CAL_VALUE_FLAG, NULL, N_("Join with the last run"),
+    N_("Merge the run with the last one of this measurement, as for the coverage of many tests") },
   [CAL_OPTION_NO_REPORT] = {
     "no-report", 0, CAL_GROUP_RESULT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Store the run and print no report") },
@@ -134,7 +141,7 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     N_("List the functions of each module too") },
   [CAL_OPTION_MODULE_DEFAULT] = {
     "module-default", 0, CAL_GROUP_REPORT, CAL_VALUE_CHOICE, "WHICH", NULL,
-    N_("The modules whose functions are listed, before the next two options"), "all",
+    N_("The modules whose functions are listed or counted, before the next two options"), "all",
     module_defaults },
   [CAL_OPTION_MODULE_INCLUDE] = {
     "module-include", 0, CAL_GROUP_REPORT, CAL_VALUE_LIST, "MODULE:…", NULL,
@@ -156,6 +163,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_ONLY_OBJECT] = {
     "only-object", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "OBJECT", NULL,
     N_("Only the waits for this object or kind of object, or the faults on this data") },
+  [CAL_OPTION_ONLY_REGION] = {
+    "only-region", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "NAME", NULL,
+    N_("Only what threads did in this region, which the program marked") },
   [CAL_OPTION_ONLY_MODULE] = {
     "only-module", 0, CAL_GROUP_FILTER, CAL_VALUE_LIST, "MODULE", NULL,
     N_("Only the time spent in this program or library") },

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/globals.h"
+#include "collect/marks/ring.h"
 #include "collect/spec.h"
 #include "collect/stack-builder.h"
 #include "collect/tally.h"
@@ -21,13 +22,22 @@ typedef struct {
   void (*on_counts) (int tid, gint64 time, gint64 cpu, gint64 delay, gpointer data);
 } CalWatcher;
 
+/* Takes unwanted samples out of the run, from index FIRST on, before they are kept. It is called on
+ * any thread, with the lock held. */
+typedef struct {
+  void (*sift) (guint first, gpointer data);
+  gpointer data;
+} CalSieve;
+
 /* What the data sources of one collection share. */
 typedef struct {
   const CalSpec *spec;
-  int pid;         /* of the launched program, or the first of those attached to */
-  gint64 origin;   /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
-  int epoll;       /* a descriptor added to this, with no data, wakes the collector */
-  CalInbox *inbox; /* the launch's, if it has one; then there are no perf events */
+  int pid;            /* of the launched program, or the first of those attached to */
+  gint64 origin;      /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
+  int epoll;          /* a descriptor added to this, with no data, wakes the collector */
+  CalInbox *inbox;    /* the launch's, if it has one; then there are no perf events */
+  CalMarkRing *marks; /* the launch's, or NULL */
+  CalSieve sieve;     /* or all NULL */
   gboolean is_privileged;     /* the launched program gains privileges, and must not be traced */
   gboolean needs_no_sideband; /* a source announces processes and threads */
 

@@ -47,7 +47,8 @@ cal_spec_check (const CalSpec *self, GError **error)
   gboolean has_duration = cal_settings_text (self->settings, CAL_OPTION_DURATION) != NULL;
 
   for (CalOptionId id = 0; self->attaches && id < CAL_N_OPTIONS; id++)
-    if (cal_options[id].group == CAL_GROUP_TARGET && *cal_settings_list (self->settings, id))
+    if ((cal_options[id].group == CAL_GROUP_TARGET || id == CAL_OPTION_USER_REGIONS)
+        && *cal_settings_list (self->settings, id))
       return cal_fail (error, CAL_ERROR_USAGE,
                        _ ("--%s is for a program that caliper starts, and not for a PID"),
                        cal_options[id].name);

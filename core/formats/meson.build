@@ -19,6 +19,7 @@ core_sources += files(
   'export/callgrind.c',
   'export/export.c',
   'export/folded.c',
+  'export/lcov.c',
   'export/pprof.c',
   'export/speedscope.c',
   'import/callgrind-body.c',

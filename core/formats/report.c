@@ -4,6 +4,7 @@
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
+#include "analyze/regions.h"
 #include "analyze/tree.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -256,6 +257,7 @@ is_wanted (const CalReport *self, CalReportTable which)
          || ((which != CAL_REPORT_LATENCY || cal_run_has_latency (run))
              && (which != CAL_REPORT_RANKS || cal_run_has_ranks (run))
              && (which != CAL_REPORT_DATA || cal_run_has_data_objects (run))
+             && (which != CAL_REPORT_REGIONS || run->regions->len > 0)
              && (which != CAL_REPORT_NOT_COUNTED || cal_run_has_uncounted (run))
              && (which != CAL_REPORT_BRANCHES || run->branches->len > 0));
 }
@@ -309,6 +311,8 @@ make_table (CalReport *self, CalReportTable which)
     return shorten (self, cal_view_wait_places (self->view, CAL_NONE));
   case CAL_REPORT_BRANCHES:
     return shorten (self, cal_view_branches (self->view));
+  case CAL_REPORT_REGIONS:
+    return shorten (self, cal_view_regions (self->view));
   case CAL_REPORT_COVERAGE:
     return cal_report_coverage (self);
   case CAL_REPORT_NOT_COUNTED:
@@ -351,7 +355,8 @@ table_names (const CalRun *run, const CalSettings *settings)
       && CAL_AT (run->metrics, CalMetric, 0)->source == CAL_METRIC_IMPORTED)
     return imported;
   if (!measurement)
-    measurement = cal_measurement_find (CAL_DEFAULT_MEASUREMENT);
+    measurement = cal_measurement_find (
+        cal_run_coverage_metric (run) == 0 ? "fcover" : CAL_DEFAULT_MEASUREMENT);
   return (const char *const *)measurement->tables;
 }
 

@@ -8,6 +8,7 @@ core_sources += files(
   'parallel.c',
   'run-check.c',
   'run.c',
+  'stretches.c',
   'table.c',
   'units.c',
 )

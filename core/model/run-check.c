@@ -107,6 +107,10 @@ arcs_are_consistent (const CalRun *run)
   EACH (CalArc, arc, run->arcs)
     ok &= arc->site < n_frames && arc->callee < n_frames && arc->thread < run->threads->len
           && arc->metric < run->metrics->len && arc->reenters <= 1 && adds_up (&sum, arc->value);
+  EACH (CalRegion, region, run->regions)
+    ok &= region->thread < run->threads->len && region->name < run->objects->len
+          && region->start >= 0 && region->start <= G_MAXINT64 / 2
+          && region->length <= G_MAXINT64 / 2 && adds_up (&sum, region->length);
   EACH (CalBranch, branch, run->branches)
     ok &= branch->from < n_frames && branch->to < n_frames && branch->thread < run->threads->len
           && adds_up (&sum, branch->taken) && adds_up (&sum, branch->judged)

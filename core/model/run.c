@@ -22,9 +22,10 @@ const char *const cal_object_kind_names[] = {
   "join",        "child-process", "pipe",
   "socket",      "file",          "poll-set",
   "sleep",       "signal",        "system-call",
-  "kernel",      "unknown",       "not-counted",
-  "global",      "heap",          "stack",
-  "mapped-file", "other-memory",  NULL,
+  "kernel",      "unknown",       "region",
+  "not-counted", "global",        "heap",
+  "stack",       "mapped-file",   "other-memory",
+  NULL,
 };
 const char *const cal_severity_names[] = { N_ ("note"), N_ ("warning"), N_ ("error"), NULL };
 
@@ -207,6 +208,7 @@ cal_run_new_empty (void)
   self->nodes = array_new (sizeof (CalNode), NULL);
   self->arcs = array_new (sizeof (CalArc), NULL);
   self->branches = array_new (sizeof (CalBranch), NULL);
+  self->regions = array_new (sizeof (CalRegion), NULL);
   self->samples = (CalSamples){
     .time = array_new (sizeof (gint64), NULL),
     .weight = array_new (sizeof (gint64), NULL),
@@ -277,7 +279,7 @@ run_clear (gpointer data)
     self->samples.weight, self->samples.stack,   self->samples.thread, self->samples.cpu,
     self->samples.metric, self->samples.subject, self->objects,        self->figures,
     self->gauges,         self->readings,        self->subjects,       self->arcs,
-    self->branches,
+    self->branches,       self->regions,
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
@@ -459,15 +461,34 @@ cal_run_sample (const CalRun *self, guint index)
 }
 
 void
+cal_run_set_sample (CalRun *self, guint index, CalSample sample)
+{
+  g_array_index (self->samples.time, gint64, index) = sample.time;
+  g_array_index (self->samples.weight, gint64, index) = sample.weight;
+  g_array_index (self->samples.stack, CalId, index) = sample.stack;
+  g_array_index (self->samples.thread, CalId, index) = sample.thread;
+  g_array_index (self->samples.cpu, guint16, index) = sample.cpu;
+  g_array_index (self->samples.metric, guint16, index) = sample.metric;
+  g_array_index (self->samples.subject, CalId, index) = sample.subject;
+}
+
+void
+cal_run_keep_samples (CalRun *self, guint count)
+{
+  g_array_set_size (self->samples.time, count);
+  g_array_set_size (self->samples.weight, count);
+  g_array_set_size (self->samples.stack, count);
+  g_array_set_size (self->samples.thread, count);
+  g_array_set_size (self->samples.cpu, count);
+  g_array_set_size (self->samples.metric, count);
+  g_array_set_size (self->samples.subject, count);
+}
+
+void
 cal_run_drop_samples (CalRun *self)
 {
-  g_array_set_size (self->samples.time, 0);
-  g_array_set_size (self->samples.weight, 0);
-  g_array_set_size (self->samples.stack, 0);
-  g_array_set_size (self->samples.thread, 0);
-  g_array_set_size (self->samples.cpu, 0);
-  g_array_set_size (self->samples.metric, 0);
-  g_array_set_size (self->samples.subject, 0);
+  cal_run_keep_samples (self, 0);
+  g_array_set_size (self->regions, 0);
   g_array_set_size (self->arcs, 0);
   g_array_set_size (self->branches, 0);
   cal_index_map_clear (&self->arc_ids);

@@ -194,6 +194,7 @@ typedef enum {
   CAL_OBJECT_SYSTEM_CALL, /* any other; the name is the call's */
   CAL_OBJECT_KERNEL,      /* outside any system call, as in a page fault or when stopped */
   CAL_OBJECT_UNKNOWN,
+  CAL_OBJECT_REGION,      /* no wait: the name of some CalRegions */
   CAL_OBJECT_NOT_COUNTED, /* no wait: its name says why a function could not be counted */
 
   CAL_OBJECT_GLOBAL,
@@ -289,6 +290,13 @@ cal_branch_add (CalBranch *sum, const CalBranch *more)
   sum->cycles += more->cycles;
 }
 
+/* A stretch of a thread's time that the program marked. */
+typedef struct {
+  gint64 start, length;
+  CalId thread;
+  CalId name; /* an object */
+} CalRegion;
+
 /* A figure for the run as a whole. */
 typedef struct {
   char *section; /* "events", "system", "system_calls" or "memory" */
@@ -354,6 +362,7 @@ typedef struct {
   GArray *nodes;       /* CalNode */
   GArray *arcs;        /* CalArc; like ones add up */
   GArray *branches;    /* CalBranch; like ones add up */
+  GArray *regions;     /* CalRegion, in no order */
   CalSamples samples;
   CalNames *names;
   guint mean_of; /* 1, unless weights and times are means over this many runs */
@@ -401,9 +410,13 @@ void cal_run_add_branch (CalRun *self, CalBranch branch);
 
 void cal_run_add_sample (CalRun *self, CalSample sample);
 CalSample cal_run_sample (const CalRun *self, guint index);
+void cal_run_set_sample (CalRun *self, guint index, CalSample sample);
 
-/* Forgets the samples, arcs and branches, once they are stored, so that a long run needs little
- * memory. */
+/* Forgets all but the first COUNT samples. */
+void cal_run_keep_samples (CalRun *self, guint count);
+
+/* Forgets the samples, arcs, branches and regions, once they are stored, so that a long run needs
+ * little memory. */
 void cal_run_drop_samples (CalRun *self);
 
 /* Whether it has a metric, every frame has a name, and every id leads somewhere. */

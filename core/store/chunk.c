@@ -88,6 +88,13 @@ static const struct {
         MEMBER (CalRun, branches, CalBranch, timed, PLAIN),
         MEMBER (CalRun, branches, CalBranch, cycles, PLAIN),
     } },
+  { "regions",
+    {
+        MEMBER (CalRun, regions, CalRegion, start, DELTA),
+        MEMBER (CalRun, regions, CalRegion, length, PLAIN),
+        MEMBER (CalRun, regions, CalRegion, thread, PLAIN),
+        MEMBER (CalRun, regions, CalRegion, name, PLAIN),
+    } },
   { "files", { WHOLE (CalNames, files, char *, TEXT) } },
   { "functions",
     {

@@ -89,7 +89,7 @@ cal_run_writer_take (CalRunWriter *self, CalRun *run)
   for (CalSection section = 0; section < CAL_SECTION_FILES; section++)
     take_section (self, section, run);
   cal_run_drop_samples (run);
-  self->rows_taken[CAL_SECTION_SAMPLES] = 0;
+  self->rows_taken[CAL_SECTION_SAMPLES] = self->rows_taken[CAL_SECTION_REGIONS] = 0;
   self->rows_taken[CAL_SECTION_ARCS] = self->rows_taken[CAL_SECTION_BRANCHES] = 0;
 }
 

@@ -212,6 +212,25 @@ def test_coverage_is_rolled_up_and_joined(workspace):
     assert counts(workspace, "file LIKE '%counted.c'", "reached") == dict.fromkeys(wanted, 1)
 
 
+def test_join_adds_up_coverage_and_lcov_has_it(workspace):
+    program = workspace.compile("counted.c")
+    lines = program.with_suffix(".c").read_text().splitlines()
+
+    def exported():
+        workspace.caliper("export", "--format", "lcov", "-o", "out.info")
+        return set((workspace.path / "out.info").read_text().splitlines())
+
+    measure(workspace, "fcover", "--join", program, 0, "more")
+    line = lines.index("tiny (int x)") + 1
+    assert {f"SF:{program}.c", f"FN:{line},tiny", "FNDA:0,tiny", "FNH:3"} <= exported()
+    for rounds in 10, 0:
+        measure(workspace, "fcover", "--join", program, rounds)
+    assert {"FNDA:1,tiny", "FNDA:1,never_called", f"FNH:{len(CALLS) + 1}"} <= exported()
+
+    measure(workspace, "fcount", program, 1)
+    assert "fcover" in workspace.caliper("export", "-o", "out.info", status=2).stderr
+
+
 def test_diff_of_counts_needs_no_repeats(workspace):
     program = workspace.compile("counted.c")
     for rounds in [1000, 1000, 1200]:

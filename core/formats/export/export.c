@@ -1,5 +1,6 @@
 #include "formats/export/export.h"
 
+#include "analyze/coverage.h"
 #include "formats/export/exporters.h"
 #include "formats/flame-svg.h"
 #include "model/error.h"
@@ -16,6 +17,7 @@ static const struct {
   { N_ ("Callgrind"), "callgrind.out.", "", "(^|/)callgrind\\.out[^/]*$|\\.callgrind$" },
   { N_ ("Speedscope"), "", ".speedscope.json", "\\.json$" },
   { N_ ("Flame graph (SVG)"), "", ".svg", "\\.svg$" },
+  { N_ ("Coverage (LCOV)"), "", ".info", "\\.(info|lcov)$" },
 };
 
 const char *
@@ -69,10 +71,17 @@ cal_export (CalView *view, CalExportFormat format, CalId metric, GError **error)
     cal_fail (error, CAL_ERROR_USAGE, "%s", why);
     return NULL;
   }
+  if (format == CAL_EXPORT_LCOV && cal_run_coverage_metric (view->run) == CAL_NONE) {
+    cal_fail (error, CAL_ERROR_USAGE,
+              _ ("LCOV tells which functions ran, which only fcover measures"));
+    return NULL;
+  }
 
   GString *out = g_string_new (NULL);
   if (format == CAL_EXPORT_FOLDED) {
     cal_write_folded (out, view, metrics.first);
+  } else if (format == CAL_EXPORT_LCOV) {
+    cal_write_lcov (out, view);
   } else if (format == CAL_EXPORT_PPROF) {
     cal_write_pprof (out, view, metrics);
   } else if (format == CAL_EXPORT_CALLGRIND) {

@@ -9,6 +9,7 @@ typedef struct {
 
 void cal_write_folded (GString *out, CalView *view, CalId metric);
 void cal_write_speedscope (GString *out, CalView *view, CalId metric);
+void cal_write_lcov (GString *out, CalView *view);
 void cal_write_pprof (GString *out, CalView *view, CalMetricRange metrics);
 void cal_write_callgrind (GString *out, CalView *view, CalMetricRange metrics);
 
