@@ -13,10 +13,16 @@
 int
 cal_pmu_open (const struct perf_event_attr *attr, int pid, int cpu)
 {
+  return cal_pmu_open_in_group (attr, pid, cpu, -1);
+}
+
+int
+cal_pmu_open_in_group (const struct perf_event_attr *attr, int pid, int cpu, int leader)
+{
   struct perf_event_attr sized = *attr;
 
   sized.size = sizeof sized;
-  return syscall (SYS_perf_event_open, &sized, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+  return syscall (SYS_perf_event_open, &sized, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
 int

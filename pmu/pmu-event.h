@@ -7,6 +7,7 @@
 
 /* A descriptor that closes on exec, or -1 with errno set. */
 int cal_pmu_open (const struct perf_event_attr *attr, int pid, int cpu);
+int cal_pmu_open_in_group (const struct perf_event_attr *attr, int pid, int cpu, int leader);
 
 /* Tries a generic event on this process. Returns 0 or an errno. */
 int cal_pmu_probe (guint32 type, guint64 config, gboolean with_kernel);

@@ -15,7 +15,7 @@
 
 typedef struct {
   CalPmuEvent *event;
-  int fd;
+  int fd, cpu;
   CalPmuRing ring;
   CalPmuRecord next;
   gsize next_size;
@@ -52,11 +52,11 @@ typedef struct {
 } Reading;
 
 static void
-close_taps (CalPmuEvent *self, guint n_kept)
+close_taps (CalPmuEvent *self)
 {
-  for (guint i = n_kept; i < self->taps->len; i++)
+  for (guint i = 0; i < self->taps->len; i++)
     close (g_array_index (self->taps, Tap, i).fd);
-  g_array_set_size (self->taps, n_kept);
+  g_array_set_size (self->taps, 0);
 }
 
 static void
@@ -77,7 +77,7 @@ event_free (gpointer data)
 {
   CalPmuEvent *self = data;
 
-  close_taps (self, 0);
+  close_taps (self);
   close_queues (self);
   g_array_unref (self->taps);
   g_free (self->queues);
@@ -111,6 +111,10 @@ static int
 open_queues (CalPmuStream *self, CalPmuEvent *event)
 {
   CalPmuRequest *request = &event->request;
+  const CalPmuEvent *leader = request->leader;
+  const GArray *cpus = request->cpus ? request->cpus : self->cpus;
+  gboolean has_rings = request->ring_size > 0;
+  guint n_queues = leader ? leader->n_queues : has_rings ? MIN (cpus->len, self->cpus->len) : 1;
 
   request->attr.wakeup_watermark = request->urgent ? 1 : request->ring_size / 4;
 
@@ -119,37 +123,39 @@ open_queues (CalPmuStream *self, CalPmuEvent *event)
   idle.disabled = TRUE;
   if (request->stands_in_for)
     return 0;
-  if (request->ring_size == 0) {
-    event->queues[event->n_queues++] = (Queue){ event, cal_pmu_open (&idle, 0, -1) };
-    return event->queues->fd < 0 ? errno : 0;
-  }
-  while (event->n_queues < self->cpus->len) {
-    int cpu = g_array_index (self->cpus, int, event->n_queues);
+  for (guint i = 0; i < n_queues; i++) {
+    int cpu = leader ? leader->queues[i].cpu : has_rings ? g_array_index (cpus, int, i) : -1;
     Queue *queue = &event->queues[event->n_queues++];
 
-    *queue = (Queue){ event, cal_pmu_open (&idle, 0, cpu) };
+    *queue
+        = (Queue){ event, cal_pmu_open_in_group (&idle, 0, cpu, leader ? leader->queues[i].fd : -1),
+                   cpu };
     if (queue->fd < 0)
       return errno;
-    if (!cal_pmu_ring_map (&queue->ring, queue->fd, request->ring_size))
+    if (has_rings && !cal_pmu_ring_map (&queue->ring, queue->fd, request->ring_size))
       return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
-
-    if (epoll_ctl (self->epoll, EPOLL_CTL_ADD, queue->fd,
-                   &(struct epoll_event){ EPOLLIN | EPOLLET })
-        < 0)
+    if (has_rings
+        && epoll_ctl (self->epoll, EPOLL_CTL_ADD, queue->fd,
+                      &(struct epoll_event){ EPOLLIN | EPOLLET })
+               < 0)
       return errno;
   }
   return 0;
 }
 
 static int
-open_taps (const CalPmuStream *self, CalPmuEvent *event, int tid, int highest_descriptor)
+open_taps (CalPmuEvent *event, const struct perf_event_attr *attr, int tid, int highest_descriptor)
 {
   const CalPmuEvent *owner = event->request.stands_in_for ? event->request.stands_in_for : event;
+  const CalPmuEvent *leader = event->request.leader;
   gboolean has_rings = owner->request.ring_size > 0;
 
   for (guint i = 0; i < owner->n_queues; i++) {
-    Tap tap = { tid, cal_pmu_open (&event->request.attr, tid,
-                                   has_rings ? g_array_index (self->cpus, int, i) : -1) };
+    /* The leader's newest taps are this task's. */
+    int group = leader
+                    ? g_array_index (leader->taps, Tap, leader->taps->len - leader->n_queues + i).fd
+                    : -1;
+    Tap tap = { tid, cal_pmu_open_in_group (attr, tid, owner->queues[i].cpu, group) };
 
     if (tap.fd < 0)
       return errno;
@@ -162,21 +168,41 @@ open_taps (const CalPmuStream *self, CalPmuEvent *event, int tid, int highest_de
   return 0;
 }
 
+void
+cal_pmu_event_unfollow (CalPmuEvent *self, int tid)
+{
+  for (guint i = self->taps->len; i-- > 0;)
+    if (g_array_index (self->taps, Tap, i).tid == tid) {
+      close (g_array_index (self->taps, Tap, i).fd);
+      g_array_remove_index (self->taps, i);
+    }
+}
+
+int
+cal_pmu_event_follow (CalPmuEvent *self, int tid)
+{
+  struct perf_event_attr attr = self->request.attr;
+
+  attr.disabled = attr.enable_on_exec = FALSE;
+
+  int failure = open_taps (self, &attr, tid, G_MAXINT);
+  if (failure)
+    cal_pmu_event_unfollow (self, tid);
+  return failure;
+}
+
 int
 cal_pmu_stream_follow (CalPmuStream *self, int tid, int highest_descriptor)
 {
   int failure = 0;
 
-  for (guint i = 0; i < self->events->len && !failure; i++)
-    failure = open_taps (self, self->events->pdata[i], tid, highest_descriptor);
-  for (guint i = 0; i < self->events->len && failure; i++) {
+  for (guint i = 0; i < self->events->len && !failure; i++) {
     CalPmuEvent *event = self->events->pdata[i];
-    guint n_kept = event->taps->len;
 
-    while (n_kept > 0 && g_array_index (event->taps, Tap, n_kept - 1).tid == tid)
-      n_kept--;
-    close_taps (event, n_kept);
+    failure = open_taps (event, &event->request.attr, tid, highest_descriptor);
   }
+  for (guint i = 0; i < self->events->len && failure; i++)
+    cal_pmu_event_unfollow (self->events->pdata[i], tid);
   return failure;
 }
 
@@ -184,7 +210,7 @@ void
 cal_pmu_stream_unfollow_all (CalPmuStream *self)
 {
   for (guint i = 0; i < self->events->len; i++)
-    close_taps (self->events->pdata[i], 0);
+    close_taps (self->events->pdata[i]);
 }
 
 CalPmuEvent *
@@ -204,11 +230,15 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request)
   attr->read_format = request->ring_size > 0 ? CAL_PMU_FORMAT_LOST : FORMAT_TIMES;
   if (request->stands_in_for)
     attr->read_format = request->stands_in_for->request.attr.read_format;
+  if (attr->sample_type & PERF_SAMPLE_READ)
+    attr->read_format = PERF_FORMAT_GROUP;
+  if (request->leader)
+    attr->disabled = attr->enable_on_exec = FALSE;
   if (request->ring_size > 0)
     event->request.ring_size = MAX (request->ring_size, (gsize)getpagesize ());
 
   int failure = open_queues (self, event);
-  if (failure == EINVAL && request->ring_size > 0) {
+  if (failure == EINVAL && attr->read_format == CAL_PMU_FORMAT_LOST) {
     close_queues (event);
     attr->read_format = 0; /* before Linux 6.0 */
     failure = open_queues (self, event);
@@ -328,7 +358,8 @@ read_taps (const CalPmuEvent *self)
 {
   Reading sum = { 0 };
 
-  for (guint i = 0; i < self->taps->len; i++) {
+  for (guint i = 0; i < self->taps->len && self->request.attr.read_format != PERF_FORMAT_GROUP;
+       i++) {
     Reading reading = { 0 };
 
     if (read (g_array_index (self->taps, Tap, i).fd, &reading, sizeof reading) < 0)
@@ -358,12 +389,12 @@ cal_pmu_event_read_tasks (const CalPmuEvent *self, CalPmuHandler handler, gpoint
   }
 }
 
-double
-cal_pmu_event_share (const CalPmuEvent *self)
+CalPmuReading
+cal_pmu_event_read (const CalPmuEvent *self)
 {
   Reading reading = read_taps (self);
 
-  return reading.enabled ? (double)reading.running / reading.enabled : 0;
+  return (CalPmuReading){ reading.count, reading.enabled, reading.running };
 }
 
 /* A ring reports a loss only with the next record that fits, and there may be none. */

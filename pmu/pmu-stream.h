@@ -16,7 +16,9 @@ typedef struct {
   gboolean urgent;             /* wake at every record, and not when a ring is a quarter full */
   CalPmuHandler handler;
   gpointer data;
-  gboolean stays; /* on the tasks that it is put on: those that they start do not inherit it */
+  gboolean stays;      /* on the tasks that it is put on: those that they start do not inherit it */
+  const GArray *cpus;  /* borrowed: the CPUs (int) that get rings, if not all */
+  CalPmuEvent *leader; /* of its group, which takes its turns as one; or NULL */
 
   /* An event with the same sample type whose rings and handler this one shares, to take turns with
    * it; or NULL. It starts paused. Close it first. */
@@ -38,6 +40,11 @@ int cal_pmu_stream_follow (CalPmuStream *self, int tid, int highest_descriptor);
 /* Takes them off all tasks, and off those that inherited them. */
 void cal_pmu_stream_unfollow_all (CalPmuStream *self);
 
+/* Puts one event on a task that is running, and starts it; a leader goes before its members.
+ * Returns 0 or an errno. */
+int cal_pmu_event_follow (CalPmuEvent *self, int tid);
+void cal_pmu_event_unfollow (CalPmuEvent *self, int tid);
+
 /* For events that no exec starts. */
 void cal_pmu_stream_start (CalPmuStream *self);
 
@@ -58,8 +65,13 @@ guint64 cal_pmu_event_count (const CalPmuEvent *self);
  * was put on. */
 void cal_pmu_event_read_tasks (const CalPmuEvent *self, CalPmuHandler handler, gpointer data);
 
-/* For an event that only counts: the part of its tasks' time for which it had a counter. */
-double cal_pmu_event_share (const CalPmuEvent *self);
+typedef struct {
+  guint64 count;
+  guint64 enabled, running; /* its tasks' CPU time, and the part for which it had a counter */
+} CalPmuReading;
+
+/* For an event that only counts. */
+CalPmuReading cal_pmu_event_read (const CalPmuEvent *self);
 
 /* Pauses an event, or lets it go on, in all its tasks. */
 void cal_pmu_event_enable (CalPmuEvent *self, gboolean enabled);

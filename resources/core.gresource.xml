@@ -1,12 +1,30 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/opencaliper/Caliper">
+    <file>event-sets/amd.ini</file>
+    <file>event-sets/arm.ini</file>
+    <file>event-sets/events.ini</file>
+    <file>event-sets/generic.ini</file>
+    <file>event-sets/intel.ini</file>
+    <file>event-sets/metrics.ini</file>
+    <file>event-sets/sets.ini</file>
+    <file>event-sets/simulated.ini</file>
+    <file>measurements/alat.ini</file>
+    <file>measurements/branch.ini</file>
     <file>measurements/cgprof.ini</file>
+    <file>measurements/cpu.ini</file>
     <file>measurements/cstack.ini</file>
+    <file>measurements/cycles.ini</file>
+    <file>measurements/dcache.ini</file>
+    <file>measurements/dtlb.ini</file>
+    <file>measurements/ecount.ini</file>
     <file>measurements/fcount.ini</file>
     <file>measurements/fcover.ini</file>
     <file>measurements/fprof.ini</file>
+    <file>measurements/icache.ini</file>
+    <file>measurements/itlb.ini</file>
     <file>measurements/overview.ini</file>
+    <file>measurements/pmu_trace.ini</file>
     <file>measurements/scgprof.ini</file>
     <file>measurements/traps.ini</file>
     <file>report.css</file>

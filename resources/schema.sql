@@ -51,7 +51,7 @@ CREATE TABLE objects (
 
 CREATE TABLE figures (
   run INTEGER, id INTEGER, section TEXT, name TEXT, title TEXT, unit TEXT, source TEXT,
-  value INTEGER, count INTEGER, is_level INTEGER, reason TEXT,
+  value INTEGER, count INTEGER, is_level INTEGER, reason TEXT, scaled_from INTEGER,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 

@@ -63,6 +63,9 @@ CalSelection *cal_invocation_select (const CalInvocation *self, int index, CalPr
 /* cal_run_rename(), as the options say. */
 GPtrArray *cal_invocation_rename (const CalInvocation *self, CalRun *run);
 
+/* What `caliper info` says of the names or words that it was given. */
+CalTable *cal_invocation_look_up (const CalInvocation *self, GError **error);
+
 /* Fails if what -o names cannot be written, or is a project. */
 gboolean cal_check_output (const CalInvocation *self, GError **error);
 

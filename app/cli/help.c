@@ -113,7 +113,8 @@ print_options (CalOptionGroup wanted, const CalMeasurement *measurement)
     const char *title;
   } sections[] = {
     { CAL_GROUP_PROJECT | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_MERGE | CAL_GROUP_METRIC
-          | CAL_GROUP_HOST | CAL_GROUP_SHARE | CAL_GROUP_OUTPUT | CAL_GROUP_GENERAL,
+          | CAL_GROUP_HOST | CAL_GROUP_INFO | CAL_GROUP_SHARE | CAL_GROUP_OUTPUT
+          | CAL_GROUP_GENERAL,
       _ ("Options:") },
     { CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_PAIRS, _ ("Measuring:") },
     { CAL_GROUP_SEARCH | CAL_GROUP_FETCH, _ ("Names and source:") },

@@ -4,6 +4,7 @@
 #include "collect/link.h"
 #include "collect/machine.h"
 #include "command.h"
+#include "model/error.h"
 
 #include <glib/gi18n.h>
 
@@ -122,6 +123,17 @@ const CalCommand cal_list_command = {
 static int
 info (CalInvocation *invocation, GError **error)
 {
+  gboolean looks_up = invocation->n_operands > 0
+                      || cal_settings_is_set (invocation->settings, CAL_OPTION_INFO_COUNTER)
+                      || cal_settings_is_set (invocation->settings, CAL_OPTION_INFO_REPORT);
+
+  if (looks_up && cal_invocation_host (invocation)) {
+    cal_fail (error, CAL_ERROR_USAGE,
+              _ ("To search another machine’s events, run “caliper info” there"));
+    return CAL_EXIT_ERROR;
+  }
+  if (looks_up)
+    return show (invocation, cal_invocation_look_up (invocation, error), error);
   if (!cal_invocation_host (invocation))
     return show (invocation, cal_machine_capabilities (), error);
 
@@ -131,10 +143,10 @@ info (CalInvocation *invocation, GError **error)
 
 const CalCommand cal_info_command = {
   "info",
-  "",
-  N_ ("Show what this machine can and cannot measure"),
-  CAL_GROUP_HOST | CAL_GROUP_OUTPUT,
+  "[NAME | WORDS… | all]",
+  N_ ("Show what this machine can measure, or look up events and sets"),
+  CAL_GROUP_HOST | CAL_GROUP_INFO | CAL_GROUP_OUTPUT,
   0,
-  0,
+  G_MAXINT,
   info,
 };

@@ -1,4 +1,5 @@
 #include "collect/channel.h"
+#include "collect/counters/plan.h"
 #include "command.h"
 #include "formats/report-stacks.h"
 #include "model/error.h"
@@ -133,6 +134,10 @@ measure (CalInvocation *invocation, GError **error)
   }
   if (cal_invocation_host (invocation))
     return cal_measure_remotely (invocation, &spec, error);
+
+  g_autofree char *warning = cal_simulation_warning (&spec);
+  if (warning)
+    cal_say ("%s", warning);
   if (cal_spec_is_snapshot (&spec) && series.channel < 0)
     return print_stacks (invocation, &spec, error);
   if (!cal_collect_repeats (&series, &spec, error)

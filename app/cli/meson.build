@@ -6,6 +6,7 @@ caliper = executable(
     'compare.c',
     'exchange.c',
     'help.c',
+    'info.c',
     'inspect.c',
     'link-server.c',
     'join.c',

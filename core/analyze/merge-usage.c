@@ -1,9 +1,21 @@
 #include "analyze/merge-parts.h"
 
+#include <math.h>
+
 static gint64
 combine (gint64 a, gint64 b, gboolean is_level)
 {
   return a == CAL_ABSENT || b == CAL_ABSENT ? MAX (a, b) : is_level ? MAX (a, b) : a + b;
+}
+
+/* The quotient of the sums. */
+static gint64
+pool (const CalFigure *a, const CalFigure *b)
+{
+  if (a->value == CAL_ABSENT || b->value == CAL_ABSENT || a->count <= 0 || b->count <= 0)
+    return MAX (a->value, b->value);
+  return llround (((double)a->value * a->count + (double)b->value * b->count)
+                  / ((double)a->count + b->count));
 }
 
 static void
@@ -18,9 +30,19 @@ add_figure (CalMerger *self, const CalFigure *figure)
     return;
   }
 
-  /* Levels are compared, unless they are to be averaged. */
   CalFigure *sum = CAL_AT (all, CalFigure, id);
-  sum->value = combine (sum->value, figure->value, figure->is_level && self->kind == CAL_MERGE_SUM);
+  if (figure->scaled_from > 0
+      && (sum->scaled_from <= 0 || figure->scaled_from < sum->scaled_from)) {
+    sum->scaled_from = figure->scaled_from;
+    cal_set_text (&sum->reason, figure->reason);
+  }
+
+  /* Levels are compared, unless they are to be averaged. */
+  if (cal_unit_is_quotient (sum->unit))
+    sum->value = pool (sum, figure);
+  else
+    sum->value
+        = combine (sum->value, figure->value, figure->is_level && self->kind == CAL_MERGE_SUM);
   sum->count = combine (sum->count, figure->count, FALSE);
 }
 
@@ -57,7 +79,7 @@ cal_merger_average_usage (CalMerger *self)
   for (guint i = 0; i < self->run->figures->len; i++) {
     CalFigure *figure = CAL_AT (self->run->figures, CalFigure, i);
 
-    if (figure->value != CAL_ABSENT)
+    if (figure->value != CAL_ABSENT && !cal_unit_is_quotient (figure->unit))
       figure->value = (figure->value + self->n_runs / 2) / self->n_runs;
     if (figure->count != CAL_ABSENT)
       figure->count = (figure->count + self->n_runs / 2) / self->n_runs;

@@ -5,11 +5,13 @@
 #include "analyze/costs.h"
 #include "analyze/coverage.h"
 #include "analyze/evidence/evidence.h"
+#include "analyze/cpu-metrics.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
 #include "analyze/regions.h"
 #include "analyze/sql-table.h"
+#include "analyze/trace.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
 #include "model/error.h"
@@ -38,6 +40,12 @@ static CalTable *
 figures (CalRun *run)
 {
   return cal_run_figures (run, NULL);
+}
+
+static CalTable *
+cpu_metrics (CalRun *run)
+{
+  return cal_run_cpu_metrics (run, TRUE);
 }
 
 static const struct {
@@ -73,6 +81,9 @@ static const struct {
   { "ranks", .make = cal_view_ranks },
   { "rank_spread", .make = cal_view_rank_spread },
   { "figures", .make_of_run = figures },
+  { "cpu_metrics", .make_of_run = cpu_metrics },
+  { "cpu_samples", .make_of_run = cal_run_cpu_samples },
+  { "trace", .make = cal_view_trace },
   { "gauges", .make_of_run = cal_run_gauges },
   { "readings", .make_of_run = cal_run_readings },
   { "quality", .make_of_run = cal_run_quality },

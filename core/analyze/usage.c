@@ -1,6 +1,7 @@
 #include "analyze/usage.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 static const struct {
   const char *id, *title;
@@ -38,11 +39,20 @@ new_figures_table (CalRun *run, const char *section)
   return cal_table_new (run, "figures", _ ("Figures"));
 }
 
-/* Rows differ in unit, so people get each figure as text. */
-static const char *
-shown (CalTable *table, CalUnit unit, gint64 value)
+char *
+cal_format_figure (const CalFigure *figure)
 {
-  return cal_table_take (table, cal_format_quantity (unit, value));
+  g_autofree char *value = cal_format_quantity (figure->unit, figure->value);
+
+  return g_strconcat (figure->scaled_from > 0 ? "≈ " : "", value, NULL);
+}
+
+double
+cal_figure_coverage (const CalFigure *figure)
+{
+  return figure->value == CAL_ABSENT ? NAN
+         : figure->scaled_from > 0   ? figure->scaled_from / 1e4
+                                     : 100;
 }
 
 CalTable *
@@ -60,6 +70,7 @@ cal_run_figures (CalRun *run, const char *section)
     { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
     { "source", _ ("Source"), .audience = CAL_AUDIENCE_PEOPLE },
     { "reason", _ ("Note") },
+    { "coverage", "", CAL_COLUMN_REAL, .audience = CAL_AUDIENCE_SCRIPTS },
   };
 
   cal_table_add_columns (table, columns, G_N_ELEMENTS (columns));
@@ -67,17 +78,19 @@ cal_run_figures (CalRun *run, const char *section)
     const CalFigure *figure = CAL_AT (run->figures, CalFigure, i);
     const char *source = cal_metric_source_names[figure->source];
 
-    if (!section || g_str_equal (figure->section, section))
-      cal_table_add_cells (table, (CalCell[]){ { figure->title },
-                                               { figure->section },
-                                               { figure->name },
-                                               { cal_unit_names[figure->unit] },
-                                               { .number = figure->value },
-                                               { shown (table, figure->unit, figure->value) },
-                                               { .number = figure->count },
-                                               { source },
-                                               { _ (source) },
-                                               { figure->reason } });
+    if (section ? g_str_equal (figure->section, section) : !cal_unit_is_quotient (figure->unit))
+      cal_table_add_cells (table,
+                           (CalCell[]){ { figure->title },
+                                        { figure->section },
+                                        { figure->name },
+                                        { cal_unit_names[figure->unit] },
+                                        { .number = figure->value },
+                                        { cal_table_take (table, cal_format_figure (figure)) },
+                                        { .number = figure->count },
+                                        { source },
+                                        { _ (source) },
+                                        { figure->reason },
+                                        { .real = cal_figure_coverage (figure) } });
   }
   return table;
 }
@@ -129,6 +142,8 @@ cal_run_gauges (CalRun *run)
     const CalGauge *gauge = CAL_AT (run->gauges, CalGauge, id);
     Course course = courses[id];
 
+    if (cal_unit_is_quotient (gauge->unit))
+      continue;
     if (course.count == 0)
       course.first = course.peak = course.last = (CalReading){ CAL_ABSENT, CAL_ABSENT };
     cal_table_add_cells (table, (CalCell[]){ { gauge->title },
@@ -158,10 +173,11 @@ cal_run_readings (CalRun *run)
   for (guint i = 0; i < run->readings->len; i++) {
     const CalReading *reading = CAL_AT (run->readings, CalReading, i);
 
-    cal_table_add_cells (table,
-                         (CalCell[]){ { .number = reading->time },
-                                      { CAL_AT (run->gauges, CalGauge, reading->gauge)->name },
-                                      { .number = reading->value } });
+    if (!cal_unit_is_quotient (CAL_AT (run->gauges, CalGauge, reading->gauge)->unit))
+      cal_table_add_cells (table,
+                           (CalCell[]){ { .number = reading->time },
+                                        { CAL_AT (run->gauges, CalGauge, reading->gauge)->name },
+                                        { .number = reading->value } });
   }
 
   g_autoptr (GArray) order = cal_table_order (table, 0, FALSE);

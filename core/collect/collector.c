@@ -28,10 +28,12 @@
 
 static const CalSourceType *const source_types[] = {
 #ifdef __x86_64__
-  &cal_arcs_source,         &cal_calls_source,        &cal_coverage_source,
+  &cal_arcs_source,         &cal_calls_source,         &cal_coverage_source,
 #endif
-  &cal_cpu_clock_source,    &cal_memory_usage_source, &cal_system_usage_source,
-  &cal_event_totals_source, &cal_traps_source,        &cal_waits_source,
+  &cal_cpu_clock_source,    &cal_memory_usage_source,  &cal_system_usage_source,
+  &cal_event_totals_source, &cal_traps_source,         &cal_waits_source,
+  &cal_counters_source,     &cal_event_samples_source, &cal_pmu_trace_source,
+  &cal_watchpoint_source,   &cal_valgrind_source,
 };
 
 typedef enum {
@@ -75,7 +77,8 @@ source_clear (gpointer data)
 {
   Source *source = data;
 
-  source->type->free (source->state);
+  if (source->type->free)
+    source->type->free (source->state);
 }
 
 static void
@@ -88,6 +91,8 @@ collector_clear (Collector *self)
   cal_launch_clear (&self->launch);
   cal_attachment_clear (&self->attachment);
   cal_family_clear (&self->family);
+  g_clear_pointer (&recording->simulation, cal_simulation_free);
+  g_clear_pointer (&recording->plan, cal_counter_plan_free);
   if (!recording->run)
     return;
   setrlimit (RLIMIT_NOFILE, &self->old_files);
@@ -162,6 +167,7 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
                        : G_MAXINT64;
   recording->inbox = self->launch.inbox;
   recording->marks = self->launch.marks;
+  recording->program = self->launch.path;
   describe_run (self, placement);
   if (spec->attaches)
     cal_tally_attach (recording->tally, cal_attachment_has_children (&self->attachment));
@@ -187,8 +193,7 @@ open_sources (Collector *self, GError **error)
         denial, _ ("Without perf events, a program that is already running cannot be measured."),
         _ ("Or start the program with caliper, which then samples it with timers."), error);
 
-  g_auto (GStrv) names = cal_spec_sources (self->recording.spec);
-  for (char **name = names; *name; name++) {
+  for (char **name = self->recording.plan->sources; *name; name++) {
     Source source = { 0 };
 
     for (guint i = 0; i < G_N_ELEMENTS (source_types); i++)
@@ -214,7 +219,8 @@ open_sources (Collector *self, GError **error)
       return FALSE;
     g_array_append_val (self->sources, marks);
   }
-  return cal_recording_open_sideband (&self->recording, CAL_SIDEBAND_RING, TRUE)
+  return self->recording.simulation
+         || cal_recording_open_sideband (&self->recording, CAL_SIDEBAND_RING, TRUE)
          || cal_recording_refuse (errno, error);
 }
 
@@ -524,9 +530,12 @@ cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, Ca
   g_auto (Collector) self = { .launch.gate = -1, .channel = channel };
   CalRecording *recording = &self.recording;
 
-  if (!cal_spec_check (spec, error)
-      || !(spec->attaches ? cal_attachment_prepare (&self.attachment, spec, error)
-                          : cal_launch_prepare (&self.launch, spec, channel, error))
+  if (!cal_spec_check (spec, error) || !(recording->plan = cal_counter_plan_new (spec, error))
+      || (recording->plan->simulator
+          && !(recording->simulation = cal_simulation_new (spec, recording->plan, error)))
+      || !(spec->attaches
+               ? cal_attachment_prepare (&self.attachment, spec, error)
+               : cal_launch_prepare (&self.launch, spec, recording->simulation, channel, error))
       || !cal_family_init (&self.family, self.launch.pid, error)
       || !begin_recording (&self, spec, placement, error) || !open_sources (&self, error)
       || !follow (&self, error)

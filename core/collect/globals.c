@@ -91,6 +91,13 @@ cal_globals_answer (CalGlobals *self, const CalGlobalQuestion *question)
     rename_object (self, question);
     return;
   }
+  CalSubject subject = *CAL_AT (self->run->subjects, CalSubject, sample.subject);
+
+  /* A load keeps its latency. */
   sample.subject = find_subject (self, question);
+  if (subject.latency || subject.level) {
+    subject.object = CAL_AT (self->run->subjects, CalSubject, sample.subject)->object;
+    sample.subject = cal_run_add_subject (self->run, subject);
+  }
   cal_run_add_sample (self->run, sample);
 }

@@ -152,7 +152,8 @@ become_program (const char *path, GStrv argv, GStrv environment, const char *dir
 }
 
 gboolean
-cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError **error)
+cal_launch_prepare (CalLaunch *self, const CalSpec *spec, CalSimulation *simulation, int private_fd,
+                    GError **error)
 {
   const char *wanted = cal_settings_text (spec->settings, CAL_OPTION_DIRECTORY);
   gboolean is_text;
@@ -166,10 +167,13 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
   g_auto (GStrv) environment = make_environment (spec->settings, new_directory);
   if (!find_program (self, spec->argv[0], g_environ_getenv (environment, "PATH"), error)
       || !check_script (self->path, &is_text, error)
-      || !cal_mark_ring_prepare (&self->marks, spec, self->path, &environment, error)
+      || (!simulation
+          && !cal_mark_ring_prepare (&self->marks, spec, self->path, &environment, error))
       || !cal_inbox_prepare (&self->inbox, spec, self->path, &environment, error))
     return FALSE;
 
+  g_auto (GStrv) command
+      = simulation ? cal_simulation_command (simulation, self->path, spec->argv) : NULL;
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return cal_fail (error, CAL_ERROR_FAILED, _ ("Cannot start a process: %s"), g_strerror (errno));
 
@@ -183,7 +187,8 @@ cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError
     if (TEMP_FAILURE_RETRY (recv (ends[1], &go, 1, 0)) == 1) {
       /* A script sees the path that it was started by. */
       const char *path = strchr (spec->argv[0], '/') ? spec->argv[0] : self->path;
-      int failure = become_program (path, spec->argv, environment, new_directory, is_text);
+      int failure = become_program (command ? command[0] : path, command ? command : spec->argv,
+                                    environment, new_directory, is_text);
 
       send (ends[1], &failure, sizeof failure, MSG_NOSIGNAL);
     }

@@ -2,6 +2,7 @@
 
 #include "collect/marks/ring.h"
 #include "collect/timers/inbox.h"
+#include "collect/valgrind/simulation.h"
 
 /* Starts a program in two steps, so that it runs only once it can be measured. */
 typedef struct {
@@ -14,8 +15,10 @@ typedef struct {
 } CalLaunch;
 
 /* Finds the program, and forks a child that waits. The child has this process's signals, limits
- * and descriptors as they are now, PRIVATE_FD apart. Call it with no other thread running. */
-gboolean cal_launch_prepare (CalLaunch *self, const CalSpec *spec, int private_fd, GError **error);
+ * and descriptors as they are now, PRIVATE_FD apart. SIMULATION may be NULL. Call it with no other
+ * thread running. */
+gboolean cal_launch_prepare (CalLaunch *self, const CalSpec *spec, CalSimulation *simulation,
+                             int private_fd, GError **error);
 
 /* Lets the child exec, and returns when it has. */
 gboolean cal_launch_release (CalLaunch *self, GError **error);

@@ -52,3 +52,16 @@ cal_load_subject (const CalPmuSample *sample)
   }
   return subject;
 }
+
+CalBranch
+cal_recorded_branch (const struct perf_branch_entry *entry, CalId from, CalId to, CalId thread)
+{
+  return (CalBranch){ from,
+                      to,
+                      thread,
+                      .taken = 1,
+                      .judged = entry->mispred || entry->predicted,
+                      .mispredicted = entry->mispred,
+                      .timed = entry->cycles > 0,
+                      .cycles = entry->cycles };
+}

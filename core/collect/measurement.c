@@ -22,6 +22,9 @@ measurement_free (CalMeasurement *self)
   g_free (self->title);
   g_free (self->description);
   g_strfreev (self->sources);
+  g_strfreev (self->events);
+  g_strfreev (self->simulated);
+  g_free (self->instead);
   g_strfreev (self->tables);
   cal_settings_free (self->defaults);
   g_free (self);
@@ -66,6 +69,11 @@ parse (const char *file_name, const char *text, GError **error)
   for (char **table = self->tables; *table; table++)
     if (cal_parse_choice (*table, cal_report_table_names, error) < 0)
       return NULL;
+  self->events = g_key_file_get_string_list (file, SECTION, "Events", NULL, NULL);
+  self->simulated = read_list (file, "Simulated", NULL);
+  self->instead = g_key_file_has_key (file, SECTION, "Instead", NULL)
+                      ? translated (file, "Instead", "")
+                      : NULL;
   self->title = translated (file, "Title", self->name);
   self->description = translated (file, "Description", self->title);
   return g_steal_pointer (&self);

@@ -8,6 +8,9 @@ typedef struct {
   char *path;                /* of a file that was named by its path; else NULL */
   char *title, *description; /* translated */
   GStrv sources;
+  GStrv events;    /* to sample, where the processor can; or NULL */
+  GStrv simulated; /* the metrics that a simulation fills; NULL if it is never simulated */
+  char *instead;   /* translated: what to use on a machine that cannot do it; or NULL */
   GStrv tables;
   CalSettings *defaults;
 } CalMeasurement;

@@ -8,10 +8,10 @@
 #include <glib/gi18n.h>
 
 const char *const cal_report_table_names[] = {
-  "facts",   "metrics",   "ranks",     "process-tree", "processes", "threads",     "modules",
-  "files",   "functions", "hot-paths", "call-graph",   "call-tree", "caller-tree", "waits",
-  "holders", "data",      "latency",   "branches",     "coverage",  "not-counted", "regions",
-  "usage",   "details",   "advice",    "diagnostics",  NULL,
+  "facts",   "metrics",   "ranks",     "process-tree", "processes",   "threads",     "modules",
+  "files",   "functions", "hot-paths", "call-graph",   "call-tree",   "caller-tree", "waits",
+  "holders", "data",      "trace",     "latency",      "branches",    "coverage",    "not-counted",
+  "regions", "usage",     "details",   "advice",       "diagnostics", NULL,
 };
 
 const char *const cal_export_format_names[]

@@ -1,5 +1,6 @@
 #include "collect/options.h"
 
+#include "collect/counters/code-filter.h"
 #include "collect/measurement.h"
 #include "collect/option-values.h"
 #include "symbols/search.h"
@@ -7,6 +8,8 @@
 #include <glib/gi18n.h>
 
 static const char *const formats[] = { "text", "csv", "json", "html", NULL };
+static const char *const counter_sources[] = { "auto", "hardware", "simulated", NULL };
+static const char *const cpu_details[] = { "means", "statistics", "samples", NULL };
 static const char *const poolings[] = { "executable", "module", "none", NULL };
 static const char *const thread_splits[] = { "sum-all", "all", NULL };
 static const char *const module_defaults[] = { "all", "none", NULL };
@@ -77,6 +80,60 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "control-fd", 0, CAL_GROUP_SESSION, CAL_VALUE_INTEGER, "FD",
     .minimum = 3, .maximum = G_MAXINT },
   [CAL_OPTION_IS_THERE] = { "is-there", 0, CAL_GROUP_SESSION, CAL_VALUE_FLAG },
+
+  [CAL_OPTION_METRICS] = {
+    "metrics", 'm', CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "NAME,…", N_("Count"),
+    N_("Events, ratios and event sets to count; “caliper info all” lists them"),
+    .check = cal_check_event_list },
+  [CAL_OPTION_EVENT] = {
+    "event", 0, CAL_GROUP_MEASURE, CAL_VALUE_LIST, "EVENT[@N],…", N_("Sample"),
+    N_("Events to sample, every N times or else as often as -s says"),
+    .check = cal_check_event_list },
+  [CAL_OPTION_SOURCE] = {
+    "source", 0, CAL_GROUP_MEASURE, CAL_VALUE_CHOICE, "WHICH", N_("Counters"),
+    N_("Use the processor’s counters or a simulation, in place of the best there is"), "auto",
+    counter_sources },
+  [CAL_OPTION_EVENT_DEFAULTS] = {
+    "event-defaults", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "MODE", N_("Count in mode"),
+    N_("Where events count: user, kernel or all"), "user", .check = cal_check_modes },
+  [CAL_OPTION_CPU_AGGREGATION] = {
+    "cpu-aggregation", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "N", N_("Interval (× 8 ms)"),
+    N_("Read the ratios at intervals of N times 8 ms"), .minimum = 1, .maximum = 100000 },
+  [CAL_OPTION_DCACHE_DATA_PROFILE] = {
+    "dcache-data-profile", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Name the data"),
+    N_("Charge sampled misses to variables and regions too") },
+  [CAL_OPTION_DCACHE_HITS] = {
+    "dcache-hits", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Keep hits"),
+    N_("Keep the timed loads that hit the L1 cache") },
+  [CAL_OPTION_DCACHE_STORES] = {
+    "dcache-stores", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Sample stores"),
+    N_("Sample stores too, where the processor can") },
+  [CAL_OPTION_OPCODE_MATCH] = {
+    "opcode-match", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "OPCODE,…", N_("Only instructions"),
+    N_("Keep the samples at these mnemonics, or at load, store, branch, jump, call, return, "
+       "divide, atomic, scalar or vector instructions") },
+  [CAL_OPTION_IBRP] = {
+    "ibrp", 0, CAL_GROUP_MEASURE, CAL_VALUE_LIST, "CODE", N_("Only code"),
+    N_("Keep the samples in this function, or in a range of the program such as 0x1130-0x1190"),
+    .check = cal_check_code_ranges },
+  [CAL_OPTION_DBRP] = {
+    "dbrp", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "DATA", N_("Watch data"),
+    N_("Sample each access to VARIABLE[+OFFSET][/BYTES][:write][@PERIOD], or to an address") },
+  [CAL_OPTION_CPU_DETAILS] = {
+    "cpu-details", 0, CAL_GROUP_REPORT, CAL_VALUE_CHOICES, "DETAIL:…", NULL,
+    N_("What to show of the ratios over time"), "statistics", cpu_details },
+  [CAL_OPTION_LATENCY_BUCKETS] = {
+    "latency-buckets", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Split the sampled loads by their latency"), "true" },
+  [CAL_OPTION_INFO_COUNTER] = {
+    "counter", 'c', CAL_GROUP_INFO, CAL_VALUE_TEXT, "WORDS", NULL,
+    N_("Search the events, sets and measurements; “all” lists them") },
+  [CAL_OPTION_INFO_REPORT] = {
+    "report", 'r', CAL_GROUP_INFO, CAL_VALUE_TEXT, "NAME", NULL,
+    N_("Explain a measurement, a set or a ratio") },
+  [CAL_OPTION_INFO_DETAILS] = {
+    "details", 0, CAL_GROUP_INFO, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Show how each is defined on this machine") },
 
   [CAL_OPTION_DEBUG_FILE_PATH] = {
     "debug-file-path", 0, CAL_GROUP_SEARCH, CAL_VALUE_TEXT, "DIR:…", N_("Debug files"),

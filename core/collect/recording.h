@@ -8,6 +8,7 @@
 #include "collect/timers/inbox.h"
 #include "collect/tracker.h"
 #include "collect/unsampled.h"
+#include "collect/valgrind/simulation.h"
 #include "pmu-stream.h"
 
 typedef struct CalSwitchCounts CalSwitchCounts;
@@ -32,7 +33,10 @@ typedef struct {
 /* What the data sources of one collection share. */
 typedef struct {
   const CalSpec *spec;
-  int pid;            /* of the launched program, or the first of those attached to */
+  CalCounterPlan *plan;
+  CalSimulation *simulation; /* NULL unless the plan has a simulator */
+  const char *program;       /* the path of the launched one, or NULL */
+  int pid;                   /* of the launched program, or the first of those attached to */
   gint64 origin;      /* the run's start on cal_pmu_now()'s clock; set once the sources are open */
   int epoll;          /* a descriptor added to this, with no data, wakes the collector */
   CalInbox *inbox;    /* the launch's, if it has one; then there are no perf events */

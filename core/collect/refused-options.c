@@ -10,14 +10,13 @@ static const struct {
   { "overview switch-interval", N_ ("The parts of an overview are measured together, not in turns; "
                                     "for one part alone, use fprof or cstack.") },
   { "fprof-sampling-spec dcache-sampling-spec cstack-sampling-spec branch-sampling-spec",
-    N_ ("A run has one sampling period; use -s.") },
-  { "metrics cpu-aggregation cpu-details latency-buckets dcache-data-profile dcache-hits "
-    "dcache-stores",
-    N_ ("Hardware counters cannot be sampled or chosen yet; overview gives their totals, and traps "
-        "shows faults by variable.") },
-  { "omr dbrp ibrp etb-freeze-delay etb-walkback-cycles system-model bus-speed",
-    N_ ("It set up Itanium hardware; to look at one piece of code, use --focus and -r "
-        "instruction.") },
+    N_ ("Use -s for the rate, or --event EVENT@N for one event’s period.") },
+  { "omr", N_ ("It took Itanium bit patterns; use --opcode-match, with mnemonics or classes.") },
+  { "etb-freeze-delay etb-walkback-cycles",
+    N_ ("Today’s processors name the instruction themselves; use the measurement cycles.") },
+  { "system-model",
+    N_ ("The processor tells which level served each load, so dcache needs no model.") },
+  { "bus-speed", N_ ("There is no system bus; use “caliper cpu -m cpubus”.") },
   { "traps-reported",
     N_ ("traps reports every kind that it measures; use --sort-by to put one first.") },
   { "measure-on-interrupts", N_ ("Linux charges an interrupt to the thread that it interrupts; "

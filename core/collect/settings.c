@@ -1,3 +1,4 @@
+#include "collect/counters/selection.h"
 #include "collect/option-values.h"
 #include "model/error.h"
 #include "model/units.h"
@@ -145,6 +146,13 @@ cal_settings_set (CalSettings *self, CalOptionId id, const char *value, GError *
 {
   g_autoptr (GStrvBuilder) values = g_strv_builder_new ();
 
+  /* HP Caliper's form with a number of events, a variation and an event. */
+  if (id == CAL_OPTION_SAMPLING_SPEC
+      && g_regex_match_simple ("^\\d*,([\\d.]*%?$|[\\d.]*%?,)", value, G_REGEX_RAW, 0)) {
+    g_autofree char *event = cal_event_from_sampling_spec (value, error);
+
+    return event && cal_settings_set (self, CAL_OPTION_EVENT, event, error);
+  }
   if (!add_value (self, id, value, values, error)) {
     g_prefix_error (error, "--%s: ", cal_options[id].name);
     return FALSE;

@@ -22,7 +22,7 @@ typedef struct {
   /* Adds totals and diagnostics. The run's times and exit status are known by now. */
   void (*finish) (gpointer state);
 
-  void (*free) (gpointer state);
+  void (*free) (gpointer state); /* may be NULL */
 
   /* Takes in a thread that the run starts with, which the tracker has entered. May be NULL. */
   void (*adopt) (gpointer state, int pid, int tid);
@@ -33,6 +33,8 @@ extern const CalSourceType cal_cpu_clock_source;
 extern const CalSourceType cal_memory_usage_source;
 extern const CalSourceType cal_system_usage_source;
 extern const CalSourceType cal_event_totals_source;
+extern const CalSourceType cal_counters_source, cal_event_samples_source, cal_pmu_trace_source;
+extern const CalSourceType cal_watchpoint_source, cal_valgrind_source;
 extern const CalSourceType cal_traps_source;
 extern const CalSourceType cal_waits_source;
 extern const CalSourceType cal_timers_source;

@@ -1,10 +1,12 @@
 #include "analyze/branches.h"
 #include "analyze/costs.h"
 #include "analyze/coverage.h"
+#include "analyze/cpu-metrics.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
 #include "analyze/regions.h"
+#include "analyze/trace.h"
 #include "analyze/tree.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
@@ -226,6 +228,12 @@ add_usage (CalReport *self, GPtrArray *tables)
   static const char *const sections[] = { "events", "system", "system_calls", "memory" };
   CalRun *run = cal_view_run (self->view);
 
+  if (cal_run_has_cpu_metrics (run))
+    g_ptr_array_add (
+        tables, cal_run_cpu_metrics (run, !cal_settings_has_choice (
+                                              self->settings, CAL_OPTION_CPU_DETAILS, "means")));
+  if (cal_settings_has_choice (self->settings, CAL_OPTION_CPU_DETAILS, "samples"))
+    g_ptr_array_add (tables, cal_run_cpu_samples (run));
   for (guint i = 0; i <= G_N_ELEMENTS (sections); i++) {
     g_autoptr (CalTable) table = i < G_N_ELEMENTS (sections)
                                      ? shorten (self, cal_run_figures (run, sections[i]))
@@ -240,11 +248,20 @@ static void
 add_latency (CalReport *self, GPtrArray *tables)
 {
   static const CalLevel levels[] = { CAL_LEVEL_FUNCTION, CAL_LEVEL_LINE, CAL_LEVEL_OBJECT };
+  guint first = tables->len;
 
   g_ptr_array_add (tables, cal_view_memory_levels (self->view));
   for (guint i = 0; i < G_N_ELEMENTS (levels); i++)
     if (levels[i] != CAL_LEVEL_LINE || cal_view_run (self->view)->names->files->len > 0)
       g_ptr_array_add (tables, shorten (self, cal_view_latency (self->view, levels[i])));
+  for (guint i = first;
+       i < tables->len && !cal_settings_flag (self->settings, CAL_OPTION_LATENCY_BUCKETS); i++) {
+    CalTable *table = tables->pdata[i];
+
+    for (CalColumn *column = table->columns; column < table->columns + table->n_columns; column++)
+      if (g_str_has_prefix (column->id, "under_") || g_str_has_prefix (column->id, "from_"))
+        column->audience = CAL_AUDIENCE_INTERNAL;
+  }
 }
 
 /* A measurement lists some tables for the runs that have something to put in them. */
@@ -272,7 +289,7 @@ narrow (const CalReport *self, CalTable *table, gboolean is_summary)
   for (guint i = 0; i < table->n_columns; i++) {
     CalColumn *column = &table->columns[i];
 
-    if (column->metric && column->metric != chosen) {
+    if (column->metric && column->metric != chosen && !g_str_equal (column->id, "delta")) {
       column->whole = 0;
       if (!is_summary || !g_str_equal (column->id, "self"))
         column->audience = CAL_AUDIENCE_SCRIPTS;
@@ -320,6 +337,8 @@ make_table (CalReport *self, CalReportTable which)
   case CAL_REPORT_ADVICE:
     return cal_advice_summary (self->view, self->settings,
                                cal_settings_number (self->settings, CAL_OPTION_FORMAT));
+  case CAL_REPORT_TRACE:
+    return shorten (self, cal_view_trace (self->view));
   case CAL_REPORT_DATA:
     return shorten (self, cal_view_data_objects (self->view));
   default:

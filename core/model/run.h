@@ -299,15 +299,16 @@ typedef struct {
 
 /* A figure for the run as a whole. */
 typedef struct {
-  char *section; /* "events", "system", "system_calls" or "memory" */
+  char *section; /* "events", "derived", "system", "system_calls" or "memory" */
   char *name;    /* stable, for scripts: "read-bytes" */
   char *title;   /* for people */
   CalUnit unit;
   CalMetricSource source;
   gint64 value;
-  gint64 count;    /* how many calls or events made up the value; often absent */
-  gint64 is_level; /* 1 for a peak or a size, which do not add up over runs */
-  char *reason;    /* why the value is absent or partial; or NULL */
+  gint64 count;       /* how many calls or events made up the value, or a quotient's divisor */
+  gint64 is_level;    /* 1 for a peak or a size, which do not add up over runs */
+  char *reason;       /* why the value is absent or partial; or NULL */
+  gint64 scaled_from; /* the ppm of the time that it was estimated from; 0 if it is not scaled */
 } CalFigure;
 
 /* Something that is read now and then, such as resident memory. */

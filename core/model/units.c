@@ -7,7 +7,15 @@
 
 #define DASH "–"
 
-const char *const cal_unit_names[] = { "count", "ns", "bytes", NULL };
+const char *const cal_unit_names[]
+    = { "count", "ns", "bytes", "millionths", "ppm", "per-second", NULL };
+
+/* Three significant digits, for a SIZE from 1 to 1,000. */
+static int
+decimals_for (double size)
+{
+  return (size < 99.95) + (size < 9.995);
+}
 
 static char *
 format_duration (gint64 value)
@@ -22,9 +30,20 @@ format_duration (gint64 value)
     double size = fabs (scaled);
 
     if (size >= 0.9995)
-      return g_strdup_printf ("%.*f %s", (size < 99.95) + (size < 9.995), scaled, steps[i].symbol);
+      return g_strdup_printf ("%.*f %s", decimals_for (size), scaled, steps[i].symbol);
   }
   return value ? g_strdup_printf ("%d ns", (int)value) : g_strdup ("0");
+}
+
+static char *
+format_rate (double rate)
+{
+  static const char *const prefixes[] = { "", "k", "M", "G", "T" };
+  guint step = 0;
+
+  for (; step + 1 < G_N_ELEMENTS (prefixes) && fabs (rate) >= 999.5; step++)
+    rate /= 1000;
+  return g_strdup_printf ("%.*f %s/s", step ? decimals_for (fabs (rate)) : 0, rate, prefixes[step]);
 }
 
 char *
@@ -34,6 +53,13 @@ cal_format_quantity (CalUnit unit, gint64 value)
     return g_strdup (DASH);
   if (unit == CAL_UNIT_NANOSECONDS)
     return format_duration (value);
+  if (unit == CAL_UNIT_MILLIONTHS)
+    return g_strdup_printf (
+        "%'.*f", decimals_for (fabs (value / 1e6)) + (value && ABS (value) < 999500), value / 1e6);
+  if (unit == CAL_UNIT_PPM)
+    return g_strdup_printf ("%.*f%%", value && ABS (value) < 9950 ? 2 : 1, value / 1e4);
+  if (unit == CAL_UNIT_PER_SECOND)
+    return format_rate (value);
   if (unit == CAL_UNIT_BYTES && value >= 0)
     return g_format_size (value);
   return g_strdup_printf ("%'" G_GINT64_FORMAT, value);

@@ -6,7 +6,16 @@ typedef enum {
   CAL_UNIT_COUNT,
   CAL_UNIT_NANOSECONDS,
   CAL_UNIT_BYTES,
+  CAL_UNIT_MILLIONTHS, /* this and the next two are quotients, which do not add up */
+  CAL_UNIT_PPM,        /* shown as a percentage */
+  CAL_UNIT_PER_SECOND,
 } CalUnit;
+
+static inline gboolean
+cal_unit_is_quotient (CalUnit unit)
+{
+  return unit >= CAL_UNIT_MILLIONTHS;
+}
 
 /* How files and queries spell the units. Ends with NULL. */
 extern const char *const cal_unit_names[];

@@ -104,6 +104,7 @@ static const CalField figure_fields[] = {
   FIELD (CalFigure, count, NUMBER),
   FIELD (CalFigure, is_level, NUMBER),
   FIELD (CalFigure, reason, TEXT),
+  FIELD (CalFigure, scaled_from, NUMBER),
   { NULL },
 };
 

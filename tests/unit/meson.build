@@ -2,6 +2,7 @@ unit_tests = [
   'analyze',
   'collect',
   'compare',
+  'counters',
   'import',
   'layouts',
   'model',

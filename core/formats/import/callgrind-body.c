@@ -33,6 +33,9 @@ typedef struct {
   CalId callee;
   guint64 count;
   gboolean reenters;
+
+  /* A conditional jump, whose own position is on the next line. */
+  guint64 taken, jump_target[CAL_MAX_POSITIONS];
 } Body;
 
 /* Reads "12", "0x1f", "+3" or "-3" (from *VALUE), or "*" (*VALUE again). Cachegrind has "." for 0.
@@ -198,13 +201,21 @@ read_costs (Body *self, const char *text)
   for (guint i = 0; i < self->header.n_positions; i++)
     if (self->input->error || !need_number (self, &text, &self->positions[i]))
       return;
-  if (!*text && self->callee == CAL_NONE)
+  if (!*text && self->callee == CAL_NONE && self->taken == 0)
     return;
   if (self->function == CAL_NONE)
     self->function = find_function (self, &self->place, &(gboolean){ 0 });
   cal_callgrind_thread (self->reader, &self->header);
 
   CalId frame = find_frame (self, self->function, self->file, self->positions);
+  if (self->taken > 0) {
+    CalId target = find_frame (self, self->function, self->file, self->jump_target);
+
+    cal_run_add_branch (self->reader->entry.run,
+                        (CalBranch){ frame, target, self->header.thread, self->taken });
+    self->taken = 0;
+    return;
+  }
   read_event_costs (self, text, frame);
   if (self->callee != CAL_NONE)
     count_call (self, frame);
@@ -239,6 +250,22 @@ read_call (Body *self, const char *text)
   self->called_has_file = FALSE;
 }
 
+/* "jcnd=TAKEN/EXECUTED TARGET". Only the binary can name the target, which may be in any function.
+ */
+static void
+read_jump (Body *self, const char *text)
+{
+  if (!self->reader->binaries_are_current)
+    return;
+  self->taken = g_ascii_strtoull (text, NULL, 10);
+  text += strcspn (text, " ");
+  text += strspn (text, " ");
+  for (guint i = 0; i < self->header.n_positions; i++) {
+    self->jump_target[i] = self->positions[i];
+    need_number (self, &text, &self->jump_target[i]);
+  }
+}
+
 static void
 read_assignment (Body *self, const char *key, const char *value)
 {
@@ -265,8 +292,9 @@ read_assignment (Body *self, const char *key, const char *value)
     read_call (self, value);
   } else if (g_str_equal (key, "jfi") || g_str_equal (key, "jfn") || g_str_equal (key, "frfn")) {
     read_name (self, key[2] == 'i' ? FILES : FUNCTIONS, value);
-  } else if (!g_str_equal (key, "jump") && !g_str_equal (key, "jcnd")
-             && !g_str_equal (key, "rec")) {
+  } else if (g_str_equal (key, "jcnd")) {
+    read_jump (self, value);
+  } else if (!g_str_equal (key, "jump") && !g_str_equal (key, "rec")) {
     cal_input_fail_line (self->input, _ ("“%.40s=” is not of the Callgrind format"), key);
   }
 }

@@ -1,3 +1,4 @@
+#include "collect/loads.h"
 #include "formats/import/perf-parts.h"
 
 #define USUAL_CHAIN_LIMIT 127
@@ -171,15 +172,8 @@ cal_perf_add_branches (CalPerfRun *owner, const CalPmuSample *sample, CalTask ta
 
     /* Entries that the processor had not filled yet are zeros. */
     if (entry->from || entry->to)
-      cal_run_add_branch (owner->run, (CalBranch){
-                                          .from = branch_frame (&self, entry->from),
-                                          .to = branch_frame (&self, entry->to),
-                                          .thread = task.thread,
-                                          .taken = 1,
-                                          .judged = entry->mispred || entry->predicted,
-                                          .mispredicted = entry->mispred,
-                                          .timed = entry->cycles > 0,
-                                          .cycles = entry->cycles,
-                                      });
+      cal_run_add_branch (owner->run,
+                          cal_recorded_branch (entry, branch_frame (&self, entry->from),
+                                               branch_frame (&self, entry->to), task.thread));
   }
 }

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "analyze/view.h"
+
+/* A row for each moment at which a thread was sampled, by thread and then by time: tid, sample (its
+ * number in the thread), time, cpu, a delta for each metric, function, line, address and module.
+ * Keys are the instructions. */
+CalTable *cal_view_trace (CalView *view);
