@@ -71,13 +71,21 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
 
   CalTask task = cal_tracker_task (recording->tracker, record);
   gint64 time = (gint64)record->time - recording->origin;
+  const CalWatcher *watcher = &recording->watcher;
+  gint64 weight = watcher->weigh ? watcher->weigh (record->tid, time, sample->period, watcher->data)
+                                 : (gint64)sample->period;
+
+  self->report.facts.trimmed += sample->period - weight;
+  if (weight == 0)
+    return;
+
   CalId stack = cal_stack_builder_add_record (recording->stacks, task.thread, task.space, sample);
 
-  cal_run_add_sample (recording->run, (CalSample){ time, sample->period, stack, task.thread,
-                                                   record->cpu, self->metric });
-  if (recording->watcher.on_cpu_sample)
-    recording->watcher.on_cpu_sample (record->tid, time, stack, recording->watcher.data);
-  cal_accounts_find (self->accounts, task)->sampled += sample->period;
+  cal_run_add_sample (recording->run,
+                      (CalSample){ time, weight, stack, task.thread, record->cpu, self->metric });
+  if (watcher->on_cpu_sample)
+    watcher->on_cpu_sample (record->tid, time, stack, watcher->data);
+  cal_accounts_find (self->accounts, task)->sampled += weight;
   recording->run->info->samples++;
 }
 

@@ -21,6 +21,9 @@ typedef struct {
 
   /* Where there are no switch records: a running thread's time on a CPU and in the queue. */
   void (*on_counts) (int tid, gint64 time, gint64 cpu, gint64 delay, gpointer data);
+
+  /* The weight of a CPU sample: PERIOD, unless the thread cannot have run for that long. */
+  gint64 (*weigh) (int tid, gint64 time, gint64 period, gpointer data);
 } CalWatcher;
 
 /* Takes unwanted samples out of the run, from index FIRST on, before they are kept. It is called on

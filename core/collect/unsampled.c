@@ -32,7 +32,8 @@ gap_of (const CalAccount *account)
 static gint64
 unfinished_of (const CalAccount *account, const CalTimeFacts *facts)
 {
-  return MIN (gap_of (account), (facts->period + facts->coarse_period) * facts->n_timers);
+  return MIN (gap_of (account),
+              (facts->period + facts->coarse_period) * facts->n_timers + facts->trimmed);
 }
 
 void

@@ -21,6 +21,7 @@ typedef struct {
   guint n_timers; /* each task has this many, and each can end with a period unfinished */
   gboolean kernel_sampled;
   gint64 coarse_period; /* of a second event that took turns with the first; or 0 */
+  gint64 trimmed;       /* off samples that were for the unfinished periods of other tasks */
 } CalTimeFacts;
 
 typedef struct {

@@ -192,3 +192,10 @@ def test_overview_is_the_default_and_has_everything(workspace):
     assert figures["waiting"] == approx(blocked, rel=0.05)
     assert figures["flock"] > 380 * MS
     assert figures["context-switches"] > len(OBJECTS)
+
+
+@pytest.mark.parametrize("script", ["%s", "(%s); true"])
+def test_states_add_up_in_a_pipe_that_preempts_its_writer(workspace, script):
+    """The two ends of the subshell's pipe also share one timer, which overview makes coarse."""
+    pipe = "dd if=/dev/zero bs=512 count=100000 status=none | gzip > /dev/null"
+    assert_states_add_up(profile_of(workspace, "overview", "sh", "-c", script % pipe))

@@ -6,8 +6,11 @@
 #define MOST_UNSETTLED 65536
 #define LEVELLING_PASSES 8
 
-#define LONGEST_WAKING (50 * CAL_MICROSECOND)
-#define MOST_OWED (10 * CAL_MILLISECOND)
+/* Samples may be ahead of the records by one part in this many of the thread's life. */
+#define LIFETIME_PARTS 200
+
+#define LONGEST_SWITCH (50 * CAL_MICROSECOND)
+#define MOST_OWED (50 * CAL_MILLISECOND)
 
 CalWaitThread *
 cal_wait_thread_new (CalBooks *books, CalTask task, int pid, int tid)
@@ -48,6 +51,17 @@ cal_wait_thread_add_sample (CalWaitThread *self, gint64 time, CalId stack)
   }
   self->samples[slot].time = time;
   self->samples[slot].stack = stack;
+}
+
+gint64
+cal_wait_thread_weigh (CalWaitThread *self, gint64 time, gint64 period)
+{
+  gint64 ran = self->ran + self->switching + MAX (self->excess_owed, 0) + time - self->arrived;
+  gint64 slack = MAX ((time - self->born) / LIFETIME_PARTS, CAL_MILLISECOND);
+  gint64 weight = CLAMP (ran + slack - self->sampled, 0, period);
+
+  self->sampled += weight;
+  return weight;
 }
 
 CalId
@@ -91,6 +105,19 @@ cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait)
   };
 }
 
+/* Shortens a stretch by what the scheduler charged as CPU time, and returns by how much. */
+static gint64
+take_off (CalWaitThread *self, CalAbsence *absence, gint64 share)
+{
+  gint64 room = absence->end - MAX (absence->blocked_at, absence->booked);
+  gint64 cost = MAX (MIN (share, MIN (room, LONGEST_SWITCH)), 0);
+
+  absence->end -= cost;
+  self->excess_owed -= cost;
+  self->switching += cost;
+  return cost;
+}
+
 static void
 book_preemption (CalWaitThread *self, const CalAbsence *absence)
 {
@@ -111,10 +138,12 @@ cal_wait_thread_arrive (CalWaitThread *self, gint64 time)
   if (self->current.is_wait)
     self->last_wait = time;
 
-  if (!self->current.is_wait && !self->is_listed)
+  if (!self->current.is_wait && !self->is_listed) {
+    take_off (self, &self->current, self->excess_owed);
     book_preemption (self, &self->current);
-  else
+  } else {
     g_array_append_val (self->unsettled, self->current);
+  }
   if (self->unsettled->len >= MOST_UNSETTLED)
     cal_wait_thread_settle_blindly (self);
 }
@@ -239,27 +268,24 @@ note_excess (CalWaitThread *self, const CalAbsence *next, const CalSchedule *sch
   /* It falls while a hypervisor has the CPU. */
   if (self->has_excess)
     self->excess_owed
-        = CLAMP (self->excess_owed + excess - self->excess, -LONGEST_WAKING, MOST_OWED);
+        = CLAMP (self->excess_owed + excess - self->excess, -LONGEST_SWITCH, MOST_OWED);
   self->excess = excess;
   self->has_excess = TRUE;
 }
 
-static void
-take_off_waking (CalWaitThread *self, guint n)
+/* From the first N stretches. Returns the part that came off preemptions. */
+static gint64
+take_off_switching (CalWaitThread *self, guint n)
 {
-  guint n_waits = 0;
+  gint64 from_preemptions = 0;
 
-  for (guint i = 0; i < n; i++)
-    n_waits += CAL_AT (self->unsettled, CalAbsence, i)->is_wait;
   for (guint i = 0; i < n && self->excess_owed > 0; i++) {
     CalAbsence *absence = CAL_AT (self->unsettled, CalAbsence, i);
-    gint64 share = absence->is_wait ? self->excess_owed / n_waits-- : 0;
-    gint64 waking = MIN (share, MIN (room_of (absence), LONGEST_WAKING));
+    gint64 cost = take_off (self, absence, self->excess_owed / (n - i));
 
-    absence->end -= waking;
-    self->excess_owed -= waking;
-    self->waking += waking;
+    from_preemptions += absence->is_wait ? 0 : cost;
   }
+  return from_preemptions;
 }
 
 void
@@ -287,7 +313,7 @@ cal_wait_thread_settle (CalWaitThread *self, const CalSchedule *schedule, gint64
   self->has_excess &= !has_gap;
   if (during->start < first && during->end > last)
     note_excess (self, during, schedule);
-  take_off_waking (self, has_gap ? 0 : n);
+  delay += take_off_switching (self, has_gap ? 0 : n);
   if (has_gap)
     bridge_gap (self, n, schedule, first);
   else
@@ -318,6 +344,7 @@ cal_wait_thread_end (CalWaitThread *self, gint64 time)
 void
 cal_wait_thread_finish (CalWaitThread *self)
 {
+  take_off_switching (self, self->unsettled->len);
   cal_wait_thread_settle_blindly (self);
   cal_ledger_flush (self->ledger);
 }

@@ -37,12 +37,13 @@ typedef struct {
   CalSchedule schedule;
   gint64 scheduled_at;
 
-  /* The scheduler starts to charge a thread that wakes some microseconds before the record says
-   * that it runs. That is CPU time, so it is taken off the waits. */
-  gint64 ran, arrived; /* by the records */
+  /* The scheduler charges a thread for some microseconds on each side of a switch that the records
+   * leave out. That is CPU time, so it is taken off the waits and the preemptions. */
+  gint64 born, ran, arrived; /* by the records */
   gboolean has_excess;
   gint64 excess, excess_owed; /* of the scheduler's CPU time over the records' */
-  gint64 waking;              /* all that has been taken off */
+  gint64 switching;           /* all that has been taken off */
+  gint64 sampled;             /* the weight of its samples */
 
   struct {
     gint64 time;
@@ -52,6 +53,7 @@ typedef struct {
 
   /* For the source. */
   gboolean is_listed, wants_counts;
+  guint n_preemptions;
   gboolean was_seen;           /* in a wait, as well as it can be */
   gint64 next_look, last_look; /* at the wait that goes on; a lock's holder can change */
   int last_call;
@@ -70,6 +72,10 @@ void cal_wait_thread_free (CalWaitThread *self);
 void cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait);
 void cal_wait_thread_arrive (CalWaitThread *self, gint64 time);
 void cal_wait_thread_add_sample (CalWaitThread *self, gint64 time, CalId stack);
+
+/* The weight for a sample: PERIOD, or less if the thread has not run for that long. Threads that
+ * take turns on a CPU hand on one running timer, so one can get the samples of another's time. */
+gint64 cal_wait_thread_weigh (CalWaitThread *self, gint64 time, gint64 period);
 
 /* The wait that went on at some time from FIRST to LAST; NULL unless there is just one. */
 CalAbsence *cal_wait_thread_find_wait (CalWaitThread *self, gint64 first, gint64 last);

@@ -30,6 +30,9 @@
 #define RING_SIZE ((gsize)1024 * 1024)
 #define ALL_RINGS ((gsize)32 * 1024 * 1024)
 
+/* Each has a cost that only the scheduler's counts tell. */
+#define PREEMPTIONS_PER_READING 32
+
 #define SNAPSHOT_STACK ((gsize)1024 * 1024)
 
 typedef struct {
@@ -75,7 +78,7 @@ retire (Waits *self, CalWaitThread *thread)
 {
   cal_wait_thread_finish (thread);
   cal_accounts_find (self->recording->accounts, thread->task)->switched
-      += thread->ran + thread->waking;
+      += thread->ran + thread->switching;
   cal_wait_thread_free (thread);
 }
 
@@ -99,7 +102,7 @@ add_thread (Waits *self, const CalPmuRecord *record)
   CalWaitThread *thread = cal_wait_thread_new (&self->books, task, record->pid, record->tid);
 
   end_thread (self, record->tid, run_time (self, record->time));
-  thread->arrived = run_time (self, record->time);
+  thread->born = thread->arrived = run_time (self, record->time);
   g_hash_table_insert (self->threads, GUINT_TO_POINTER (record->tid), thread);
   return thread;
 }
@@ -155,7 +158,8 @@ on_switch_record (const CalPmuRecord *record, gpointer data)
     return;
   }
   cal_wait_thread_leave_cpu (thread, run_time (self, record->time), is_wait);
-  if (is_wait)
+  thread->wants_counts |= !is_wait && ++thread->n_preemptions % PREEMPTIONS_PER_READING == 0;
+  if (is_wait || thread->wants_counts)
     list_thread (self, thread);
 }
 
@@ -184,6 +188,15 @@ static guint64
 count_overflows (const Waits *self)
 {
   return self->switches ? cal_pmu_event_overflows (self->switches) : 0;
+}
+
+static gint64
+weigh_sample (int tid, gint64 time, gint64 period, gpointer data)
+{
+  CalWaitThread *thread = find_thread (data, tid);
+
+  return thread && count_overflows (data) == 0 ? cal_wait_thread_weigh (thread, time, period)
+                                               : period;
 }
 
 static void
@@ -539,7 +552,7 @@ waits_open (CalRecording *recording, GError **error)
   }
   cal_switch_counts_share (recording->switches, self->switches);
   cal_recording_listen (recording, on_sideband_record, self);
-  recording->watcher = (CalWatcher){ on_cpu_sample, on_commit, self, on_counts };
+  recording->watcher = (CalWatcher){ on_cpu_sample, on_commit, self, on_counts, weigh_sample };
   return self;
 }
 
