@@ -154,8 +154,11 @@ cal_spec_from_text (const char *text, GError **error)
   if (!measurement)
     return NULL;
   self = cal_spec_new (measurement);
-  self->argv = g_key_file_get_string_list (file, SECTION, "Command", NULL, NULL);
   self->attaches = g_key_file_get_boolean (file, SECTION, "Attach", NULL);
+
+  /* What cal_spec_to_text() leaves out would run without having been shown for approval. */
+  if (!self->attaches)
+    self->argv = g_key_file_get_string_list (file, SECTION, "Command", NULL, NULL);
   if (self->argv && !self->argv[0])
     g_clear_pointer (&self->argv, g_strfreev);
   if (!cal_settings_load (self->settings, file, SPEC_GROUPS, error))

@@ -1,3 +1,4 @@
+#include "collect/spec.h"
 #include "collect/unsampled.h"
 #include "pmu-ring.h"
 
@@ -168,6 +169,19 @@ test_unsampled (void)
   g_assert_cmpint (result.in_kernel + result.too_short + result.lost, ==, 0);
 }
 
+/* The user approves a specification by its text, so that must hold all that would run. */
+static void
+test_spec_hides_no_command (void)
+{
+  g_autoptr (CalSpec) spec = cal_spec_from_text (
+      "[Specification]\nMeasurement=fprof\nCommand=touch;mark\nAttach=true\n", NULL);
+  g_autofree char *text = cal_spec_to_text (spec);
+  g_autoptr (CalSpec) shown = cal_spec_from_text (text, NULL);
+  g_auto (GStrv) to_run = cal_spec_to_arguments (spec), approved = cal_spec_to_arguments (shown);
+
+  g_assert_cmpstrv (to_run, approved);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -177,6 +191,7 @@ main (int argc, char **argv)
   g_test_add_func ("/collect/record/name-must-end", test_name_must_end);
   g_test_add_func ("/collect/ring-wraps", test_ring_wraps);
   g_test_add_func ("/collect/overlapping-mappings", test_overlapping_mappings);
+  g_test_add_func ("/collect/spec-hides-no-command", test_spec_hides_no_command);
   g_test_add_func ("/collect/unsampled", test_unsampled);
   return g_test_run ();
 }
