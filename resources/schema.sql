@@ -8,7 +8,7 @@ CREATE TABLE runs (
   command TEXT, directory TEXT, specification TEXT,
   host TEXT, kernel TEXT, architecture TEXT, processor TEXT, cpus INTEGER, other_work INTEGER,
   git_commit TEXT, pair TEXT, merged INTEGER, note TEXT, folder TEXT, baseline INTEGER, version TEXT,
-  rank INTEGER
+  rank INTEGER, turns INTEGER
 );
 
 CREATE TABLE folders (name TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -18,7 +18,7 @@ CREATE TABLE specifications (name TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT 
 -- In these tables, id counts from 0 within a run.
 CREATE TABLE metrics (
   run INTEGER, id INTEGER, name TEXT, unit TEXT, source TEXT, period INTEGER, part_of INTEGER,
-  callers TEXT,
+  callers TEXT, merged INTEGER,
   PRIMARY KEY (run, id)
 ) WITHOUT ROWID;
 

@@ -66,10 +66,13 @@ cal_merger_add_facts (CalMerger *self, const CalRun *run)
     all->status = CAL_RUN_INTERRUPTED;
 
   add_figure (&all->merged, info->merged == CAL_ABSENT ? 1 : info->merged, is_first);
-  if (self->kind == CAL_MERGE_SUM && cal_merger_overlaps (self, run))
+  if (self->kind == CAL_MERGE_SUM && cal_merger_overlaps (self, run)) {
     all->wall = MAX (all->wall, info->wall);
-  else
+    all->turns = MAX (all->turns, 1);
+  } else {
     add_figure (&all->wall, info->wall, is_first);
+    add_figure (&all->turns, MAX (info->turns, 1), is_first);
+  }
   add_figure (&all->user, info->user, is_first);
   add_figure (&all->system, info->system, is_first);
   add_figure (&all->other_work, info->other_work, is_first);
@@ -99,7 +102,7 @@ cal_merger_finish_facts (CalMerger *self)
 
   if (self->kind == CAL_MERGE_MEAN) {
     self->run->mean_of = self->n_runs;
-    info->merged = CAL_ABSENT;
+    info->merged = info->turns = CAL_ABSENT;
     for (guint i = 0; i < G_N_ELEMENTS (times); i++)
       if (*times[i] != CAL_ABSENT)
         *times[i] /= self->n_runs;

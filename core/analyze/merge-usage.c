@@ -2,10 +2,11 @@
 
 #include <math.h>
 
+/* A sum that lacks a run would pass for that of all. */
 static gint64
 combine (gint64 a, gint64 b, gboolean is_level)
 {
-  return a == CAL_ABSENT || b == CAL_ABSENT ? MAX (a, b) : is_level ? MAX (a, b) : a + b;
+  return a == CAL_ABSENT || b == CAL_ABSENT ? CAL_ABSENT : is_level ? MAX (a, b) : a + b;
 }
 
 /* The quotient of the sums. */
@@ -44,6 +45,8 @@ add_figure (CalMerger *self, const CalFigure *figure)
     sum->value
         = combine (sum->value, figure->value, figure->is_level && self->kind == CAL_MERGE_SUM);
   sum->count = combine (sum->count, figure->count, FALSE);
+  if (figure->reason && (!sum->reason || figure->value == CAL_ABSENT))
+    cal_set_text (&sum->reason, figure->reason);
 }
 
 void

@@ -65,6 +65,21 @@ cal_metrics_are_alike (const CalMetric *a, const CalMetric *b, GError **error)
                       cal_unit_names[a->unit], cal_unit_names[b->unit]);
 }
 
+/* How many runs RUN adds to a metric. The ranks of a job are one, until a rank comes again. */
+static gint64
+count_runs (CalMerger *self, const CalRun *run, const CalMetric *metric)
+{
+  guint job = 0;
+
+  if (run->info->rank == CAL_ABSENT)
+    return MAX (metric->merged, 1);
+  while (cal_merger_intern (self, self->n_runs, "rank %ld %u %s", (long)run->info->rank, job,
+                            metric->name)
+         != self->n_runs)
+    job++;
+  return cal_merger_intern (self, self->n_runs, "job %u %s", job, metric->name) == self->n_runs;
+}
+
 static CalId *
 add_metrics (CalMerger *self, const CalRun *run)
 {
@@ -77,9 +92,13 @@ add_metrics (CalMerger *self, const CalRun *run)
     if (ids[id] == CAL_NONE)
       ids[id] = cal_run_add_metric (self->run, metric->name, metric->unit, metric->source,
                                     metric->period);
-    if (CAL_AT (self->run->metrics, CalMetric, ids[id])->period != metric->period)
-      CAL_AT (self->run->metrics, CalMetric, ids[id])->period = CAL_ABSENT;
-    CAL_AT (self->run->metrics, CalMetric, ids[id])->callers = metric->callers;
+
+    CalMetric *sum = CAL_AT (self->run->metrics, CalMetric, ids[id]);
+    if (sum->period != metric->period)
+      sum->period = CAL_ABSENT;
+    sum->callers = metric->callers;
+    if (self->kind == CAL_MERGE_SUM)
+      sum->merged = MAX (sum->merged, 0) + count_runs (self, run, metric);
     g_array_set_size (self->metric_runs, self->run->metrics->len);
     g_array_index (self->metric_runs, guint, ids[id])++;
   }

@@ -59,7 +59,7 @@ cal_run_info_new (void)
 
   self->id = self->group_id = self->started = self->cpus = self->rank = CAL_ABSENT;
   self->wall = self->user = self->system = CAL_ABSENT;
-  self->exit_code = self->exit_signal = self->other_work = self->merged = CAL_ABSENT;
+  self->exit_code = self->exit_signal = self->other_work = self->merged = self->turns = CAL_ABSENT;
   return self;
 }
 
@@ -303,7 +303,7 @@ CalId
 cal_run_add_metric (CalRun *self, const char *name, CalUnit unit, CalMetricSource source,
                     gint64 period)
 {
-  CalMetric metric = { copy_text (name), unit, source, period, CAL_NONE };
+  CalMetric metric = { copy_text (name), unit, source, period, CAL_NONE, .merged = CAL_ABSENT };
 
   return g_array_append_val (self->metrics, metric)->len - 1;
 }

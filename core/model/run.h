@@ -40,6 +40,7 @@ typedef struct {
   char *git_commit;
   char *pair;    /* shared with the one run that this was measured beside, for a comparison */
   gint64 merged; /* how many runs were added up in this one; absent if it was measured */
+  gint64 turns;  /* how many of those follow each other in the wall time; a job's ranks overlap */
   char *note, *folder;
   gint64 baseline; /* 1 or 0 */
   char *version;   /* of the program that made the run */
@@ -77,6 +78,7 @@ typedef struct {
   gint64 period; /* between samples, in the unit */
   CalId part_of; /* a metric that has no samples, and is the sum of its parts; or CAL_NONE */
   CalCallers callers;
+  gint64 merged; /* how many runs were added up in it, a job's ranks being one; or absent */
 } CalMetric;
 
 /* Why a metric has no flame graph or call tree, in a sentence for people; NULL if it has them. */

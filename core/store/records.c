@@ -11,39 +11,23 @@
   }
 
 static const CalField info_fields[] = {
-  FIELD (CalRunInfo, id, NUMBER),
-  FIELD (CalRunInfo, group_id, NUMBER),
-  FIELD (CalRunInfo, uuid, NAME),
-  FIELD (CalRunInfo, name, TEXT),
-  FIELD (CalRunInfo, measurement, TEXT),
-  FIELD (CalRunInfo, status, ENUM, cal_run_status_names),
-  FIELD (CalRunInfo, started, NUMBER),
-  FIELD (CalRunInfo, wall, NUMBER),
-  FIELD (CalRunInfo, user, NUMBER),
-  FIELD (CalRunInfo, system, NUMBER),
-  FIELD (CalRunInfo, exit_code, NUMBER),
-  FIELD (CalRunInfo, exit_signal, NUMBER),
-  FIELD (CalRunInfo, samples, NUMBER),
-  FIELD (CalRunInfo, lost, NUMBER),
-  FIELD (CalRunInfo, truncated, NUMBER),
-  FIELD (CalRunInfo, command, TEXT),
-  FIELD (CalRunInfo, directory, TEXT),
-  FIELD (CalRunInfo, specification, TEXT),
-  FIELD (CalRunInfo, host, TEXT),
-  FIELD (CalRunInfo, kernel, TEXT),
-  FIELD (CalRunInfo, architecture, TEXT),
-  FIELD (CalRunInfo, processor, TEXT),
-  FIELD (CalRunInfo, cpus, NUMBER),
-  FIELD (CalRunInfo, other_work, NUMBER),
-  FIELD (CalRunInfo, git_commit, TEXT),
-  FIELD (CalRunInfo, pair, TEXT),
-  FIELD (CalRunInfo, merged, NUMBER),
-  FIELD (CalRunInfo, note, TEXT),
-  FIELD (CalRunInfo, folder, TEXT),
-  FIELD (CalRunInfo, baseline, NUMBER),
-  FIELD (CalRunInfo, version, TEXT),
-  FIELD (CalRunInfo, rank, NUMBER),
-  { NULL },
+  FIELD (CalRunInfo, id, NUMBER),         FIELD (CalRunInfo, group_id, NUMBER),
+  FIELD (CalRunInfo, uuid, NAME),         FIELD (CalRunInfo, name, TEXT),
+  FIELD (CalRunInfo, measurement, TEXT),  FIELD (CalRunInfo, status, ENUM, cal_run_status_names),
+  FIELD (CalRunInfo, started, NUMBER),    FIELD (CalRunInfo, wall, NUMBER),
+  FIELD (CalRunInfo, user, NUMBER),       FIELD (CalRunInfo, system, NUMBER),
+  FIELD (CalRunInfo, exit_code, NUMBER),  FIELD (CalRunInfo, exit_signal, NUMBER),
+  FIELD (CalRunInfo, samples, NUMBER),    FIELD (CalRunInfo, lost, NUMBER),
+  FIELD (CalRunInfo, truncated, NUMBER),  FIELD (CalRunInfo, command, TEXT),
+  FIELD (CalRunInfo, directory, TEXT),    FIELD (CalRunInfo, specification, TEXT),
+  FIELD (CalRunInfo, host, TEXT),         FIELD (CalRunInfo, kernel, TEXT),
+  FIELD (CalRunInfo, architecture, TEXT), FIELD (CalRunInfo, processor, TEXT),
+  FIELD (CalRunInfo, cpus, NUMBER),       FIELD (CalRunInfo, other_work, NUMBER),
+  FIELD (CalRunInfo, git_commit, TEXT),   FIELD (CalRunInfo, pair, TEXT),
+  FIELD (CalRunInfo, merged, NUMBER),     FIELD (CalRunInfo, turns, NUMBER),
+  FIELD (CalRunInfo, note, TEXT),         FIELD (CalRunInfo, folder, TEXT),
+  FIELD (CalRunInfo, baseline, NUMBER),   FIELD (CalRunInfo, version, TEXT),
+  FIELD (CalRunInfo, rank, NUMBER),       { NULL },
 };
 
 static const CalField metric_fields[] = {
@@ -53,6 +37,7 @@ static const CalField metric_fields[] = {
   FIELD (CalMetric, period, NUMBER),
   FIELD (CalMetric, part_of, ID),
   FIELD (CalMetric, callers, ENUM, cal_callers_names),
+  FIELD (CalMetric, merged, NUMBER),
   { NULL },
 };
 
@@ -330,19 +315,28 @@ read_record (CalProject *project, sqlite3_stmt *statement, const CalRecordType *
 }
 
 gboolean
+cal_check_row_id (CalProject *project, sqlite3_stmt *statement, guint expected, GError **error)
+{
+  return sqlite3_column_int64 (statement, sqlite3_column_count (statement) - 1) == expected
+         || cal_database_damaged (project, _ ("a part of a run is missing"), error);
+}
+
+gboolean
 cal_records_read (CalProject *project, const CalRecordType *type, gint64 run_id, GArray *array,
                   GError **error)
 {
   g_autofree char *columns = list_columns (type, "\"%\"");
   g_autofree char *sql
-      = g_strdup_printf ("SELECT %s FROM %s WHERE run = ? ORDER BY id", columns, type->table);
+      = g_strdup_printf ("SELECT %s, id FROM %s WHERE run = ? ORDER BY id", columns, type->table);
   g_autoptr (sqlite3_stmt) statement = cal_database_prepare (project, error, sql, "i", run_id);
   gsize size = g_array_get_element_size (array);
   gboolean failed = FALSE;
 
   while (cal_database_next (project, statement, &failed, error)) {
     g_array_set_size (array, array->len + 1);
-    failed = !read_record (project, statement, type, array->data + (array->len - 1) * size, error);
+    failed
+        = !cal_check_row_id (project, statement, array->len - 1, error)
+          || !read_record (project, statement, type, array->data + (array->len - 1) * size, error);
   }
   return !failed;
 }

@@ -56,3 +56,7 @@ GPtrArray *cal_infos_read (CalProject *project, gint64 run_id, GError **error);
 
 /* Fails if there is no such run. */
 CalRunInfo *cal_info_read (CalProject *project, gint64 run_id, GError **error);
+
+/* A run's rows count from 0, so a gap is one that was lost. The id is STATEMENT's last column. */
+gboolean cal_check_row_id (CalProject *project, sqlite3_stmt *statement, guint expected,
+                           GError **error);

@@ -193,6 +193,70 @@ test_unlike_metrics (void)
   g_assert_false (cal_merger_add (merger, others->pdata[0], NULL));
 }
 
+/* A second of wall time, with 100 of its one metric. */
+static CalRun *
+part_run (const char *metric, gint64 rank)
+{
+  CalRun *run = sample_run_new ();
+
+  set_only_metric (run, metric, CAL_METRIC_TIMER);
+  run->info->wall = CAL_SECOND;
+  run->info->rank = rank;
+  return run;
+}
+
+/* Merges PARTS in their place, and compares that with itself. */
+static void
+assert_merge_counts_as (GPtrArray *parts, double total, double wall)
+{
+  CalRun *merged = merge (parts, CAL_POOL_EXECUTABLE);
+
+  g_ptr_array_set_size (parts, 0);
+  g_ptr_array_add (parts, merged);
+
+  g_autoptr (CalDiff) result = diff (parts, parts, NULL);
+  g_assert_cmpfloat_with_epsilon (result->overall[CAL_TOTAL_METRIC].change.base, total, 1e-3);
+  g_assert_cmpfloat_with_epsilon (result->overall[CAL_TOTAL_WALL].change.base, wall, 1e-3);
+}
+
+static void
+test_merge_counts_as_one_run (void)
+{
+  g_autoptr (GPtrArray) parts = new_runs ();
+
+  g_ptr_array_add (parts, part_run ("cpu", CAL_ABSENT));
+  g_ptr_array_add (parts, part_run ("calls", CAL_ABSENT));
+  assert_merge_counts_as (parts, 100, CAL_SECOND);
+  g_ptr_array_add (parts, part_run ("cpu", CAL_ABSENT));
+  assert_merge_counts_as (parts, 100, CAL_SECOND);
+
+  /* A job of four ranks, measured twice; and then that twice. */
+  g_ptr_array_set_size (parts, 0);
+  for (guint i = 0; i < 8; i++)
+    g_ptr_array_add (parts, part_run ("cpu", i / 2));
+  assert_merge_counts_as (parts, 400, CAL_SECOND);
+  g_ptr_array_add (parts, cal_run_ref (parts->pdata[0]));
+  assert_merge_counts_as (parts, 400, CAL_SECOND);
+}
+
+static void
+test_mean_of_a_figure_that_one_run_lacks (void)
+{
+  g_autoptr (GPtrArray) runs = new_runs ();
+  CalFigure figure = { (char *)"events", (char *)"cycles", (char *)"Cycles", .value = 900 };
+
+  for (guint i = 0; i < 3; i++) {
+    g_ptr_array_add (runs, sample_run_new ());
+    figure.value = i == 1 ? CAL_ABSENT : 900;
+    figure.reason = i == 1 ? (char *)"never counted" : NULL;
+    cal_run_add_figure (runs->pdata[i], figure);
+  }
+
+  g_autoptr (CalRun) mean = cal_mean_run (runs, NULL);
+  g_assert_cmpint (CAL_AT (mean->figures, CalFigure, 0)->value, ==, CAL_ABSENT);
+  g_assert_cmpstr (CAL_AT (mean->figures, CalFigure, 0)->reason, ==, "never counted");
+}
+
 static const CalFinding *
 finding (const CalDiff *result, const char *name)
 {
@@ -456,6 +520,8 @@ main (int argc, char **argv)
   g_test_add_func ("/merge/preserves-totals-in-any-order",
                    test_merge_preserves_totals_in_any_order);
   g_test_add_func ("/merge/mean-keeps-small-counts", test_mean_keeps_small_counts);
+  g_test_add_func ("/merge/counts-as-one-run", test_merge_counts_as_one_run);
+  g_test_add_func ("/merge/figure-that-one-run-lacks", test_mean_of_a_figure_that_one_run_lacks);
   g_test_add_func ("/merge/builds-keep-their-source", test_merged_builds_keep_their_source);
   g_test_add_func ("/diff/unlike-metrics", test_unlike_metrics);
   g_test_add_func ("/diff/zero-against-itself-and-sign-flips",

@@ -166,10 +166,10 @@ measure_run (guint index, gpointer shares)
   double total = cal_view_total (view, metric);
 
   /* A merge stands for one run of its kind, so that five runs are not five times as slow as one. */
-  double scale = 1.0 / MAX (run->info->merged, 1);
+  double scale = 1.0 / MAX (CAL_AT (run->metrics, CalMetric, metric)->merged, 1);
   self->totals[share->side][CAL_TOTAL_METRIC * n_runs + share->index] = total * scale;
   self->totals[share->side][CAL_TOTAL_WALL * n_runs + share->index]
-      = MAX (run->info->wall, 0) * scale;
+      = (double)MAX (run->info->wall, 0) / MAX (run->info->turns, 1);
   if (cal_settings_flag (self->settings, CAL_OPTION_SHARES))
     scale = 1 / MAX (total, 1);
 

@@ -39,7 +39,8 @@ add_stacks (CalRun *overlay, GArray *weights, const CalDiff *diff, CalSide side,
   g_autofree CalId *pairs = cal_pairing_map (diff->pairing, side, run);
   g_autofree CalId *nodes = g_new (CalId, stacks->n_nodes);
   CalId metric = cal_run_find_metric (run, diff->metric->name);
-  double scale = 1.0 / MAX (run->info->merged, 1) / diff->runs[side]->len;
+  double scale
+      = 1.0 / MAX (CAL_AT (run->metrics, CalMetric, metric)->merged, 1) / diff->runs[side]->len;
 
   /* To compare shares, both sides are stretched to the base's total. */
   if (cal_settings_flag (diff->settings, CAL_OPTION_SHARES))
