@@ -94,10 +94,7 @@ is_finished (const char *path)
   g_autoptr (CalProject) project = cal_project_open (path, CAL_PROJECT_WRITE, NULL);
   g_autoptr (GPtrArray) runs = project ? cal_project_list_runs (project, NULL) : NULL;
 
-  for (guint i = 0; runs && i < runs->len; i++)
-    if (((CalRunInfo *)runs->pdata[i])->status == CAL_RUN_RUNNING)
-      return FALSE;
-  return runs != NULL;
+  return runs && !cal_project_is_in_use (project, runs);
 }
 
 static gboolean

@@ -3,20 +3,32 @@
 #include "collect/kept-build.h"
 #include "model/error.h"
 #include "store/edit.h"
+#include "store/run-lock.h"
 
 #include <glib/gi18n.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* For the program at the other end of a pipe to write something. */
+#define PIPE_WAIT_MS 200
 
 typedef struct {
   const CalSpec *spec;
   CalPlacement placement;
   char *git_commit;
+  CalLockFile *lock; /* from the first run on, so that the project is not taken away between two */
 } Side;
 
 static void
 side_clear (Side *side)
 {
   g_free (side->git_commit);
+  if (side->lock) {
+    cal_lock_file_hold (side->lock, CAL_SERIES_LOCK, FALSE);
+    cal_lock_file_close (side->lock);
+  }
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Side, side_clear)
@@ -63,13 +75,44 @@ cal_run_series_clear (CalRunSeries *self)
     g_clear_pointer (&self->ids[side], g_array_unref);
 }
 
-/* Returns where standard input stands, or -1 if it is no file. */
-static off_t
-begin (CalRunSeries *self)
+typedef struct {
+  off_t start;       /* where standard input stands, or -1 if it is no file */
+  gboolean is_piped; /* it is a pipe, and had something in it */
+} Input;
+
+/* How many bytes wait in standard input: 0 at its end, and -1 if it is no pipe or more may come. */
+static int
+piped_bytes (int patience)
+{
+  struct stat status;
+  int count;
+
+  return fstat (STDIN_FILENO, &status) == 0
+                 && (S_ISFIFO (status.st_mode) || S_ISSOCK (status.st_mode))
+                 && poll (&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, patience) > 0
+                 && ioctl (STDIN_FILENO, FIONREAD, &count) == 0
+             ? count
+             : -1;
+}
+
+static Input
+begin (CalRunSeries *self, gboolean has_many)
 {
   for (CalSide side = 0; side < CAL_N_SIDES; side++)
     self->ids[side] = g_array_new (FALSE, FALSE, sizeof (gint64));
-  return lseek (STDIN_FILENO, 0, SEEK_CUR);
+  return (Input){ lseek (STDIN_FILENO, 0, SEEK_CUR), has_many && piped_bytes (PIPE_WAIT_MS) > 0 };
+}
+
+/* Each run gets the same input. One that got none would have nothing to do, and seem fast. */
+static gboolean
+rewind_input (Input input, GError **error)
+{
+  if (input.start >= 0)
+    lseek (STDIN_FILENO, input.start, SEEK_SET);
+  return !input.is_piped || piped_bytes (0) != 0
+         || cal_fail (error, CAL_ERROR_USAGE,
+                      _ ("The piped input is used up, so the next run would not do the same work. "
+                         "Have the program read a file, as in sh -c 'PROGRAM < FILE'."));
 }
 
 static gboolean
@@ -79,16 +122,17 @@ must_end (const CalRunSeries *self)
 }
 
 static gboolean
-collect (CalRunSeries *self, Side *side, GArray *ids, off_t input, GError **error)
+collect (CalRunSeries *self, Side *side, GArray *ids, Input input, GError **error)
 {
-  /* Each run gets the same input. */
-  if (input >= 0)
-    lseek (STDIN_FILENO, input, SEEK_SET);
+  if (!rewind_input (input, error))
+    return FALSE;
   cal_outcome_clear (&self->last);
   side->placement.project = self->project;
   if (!cal_collect (side->spec, &side->placement, self->channel, &self->last, error))
     return FALSE;
 
+  if (!side->lock && (side->lock = cal_lock_file_open (self->project)))
+    cal_lock_file_hold (side->lock, CAL_SERIES_LOCK, TRUE);
   if (self->last.exit_status != 0)
     self->exit_status = self->last.exit_status;
   if (self->last.rescue_cause) {
@@ -108,7 +152,7 @@ cal_collect_repeats (CalRunSeries *self, const CalSpec *spec, GError **error)
 {
   guint count = cal_settings_number (spec->settings, CAL_OPTION_REPEAT);
   g_auto (Side) side = side_new (spec);
-  off_t input = begin (self);
+  Input input = begin (self, count > 1);
 
   for (guint i = 0; i < count && !must_end (self); i++) {
     if (self->announce && count > 1)
@@ -122,7 +166,7 @@ cal_collect_repeats (CalRunSeries *self, const CalSpec *spec, GError **error)
 /* Measures one pair, and adds it to RUNS unless the series must end. */
 static gboolean
 collect_pair (CalRunSeries *self, Side *const sides[CAL_N_SIDES],
-              GPtrArray *const runs[CAL_N_SIDES], off_t input, GError **error)
+              GPtrArray *const runs[CAL_N_SIDES], Input input, GError **error)
 {
   g_autofree char *pair = g_uuid_string_random ();
   CalSide first = g_random_boolean ();
@@ -174,7 +218,7 @@ cal_collect_pairs (CalRunSeries *self, CalSpec *const specs[CAL_N_SIDES],
   g_autoptr (GPtrArray) base_runs = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_run_unref);
   g_autoptr (GPtrArray) new_runs = g_ptr_array_new_with_free_func ((GDestroyNotify)cal_run_unref);
   g_autoptr (CalDiff) diff = NULL;
-  off_t input = begin (self);
+  Input input = begin (self, TRUE);
 
   for (guint i = 0; i < most && !(diff && cal_diff_is_settled (diff)); i++) {
     if (self->announce)

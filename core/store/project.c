@@ -169,3 +169,12 @@ cal_project_list_runs (CalProject *self, GError **error)
 {
   return cal_infos_read (self, CAL_ABSENT, error);
 }
+
+gboolean
+cal_project_is_in_use (CalProject *self, const GPtrArray *runs)
+{
+  for (guint i = 0; i < runs->len; i++)
+    if (((CalRunInfo *)runs->pdata[i])->status == CAL_RUN_RUNNING)
+      return TRUE;
+  return cal_lock_file_is_held (self->lock_file, CAL_SERIES_LOCK);
+}

@@ -28,4 +28,7 @@ char *cal_project_default_path (void);
 /* The CalRunInfo of every run, oldest first. */
 GPtrArray *cal_project_list_runs (CalProject *self, GError **error);
 
+/* Whether a run is being stored in it, or a series is between two runs. RUNS is its list. */
+gboolean cal_project_is_in_use (CalProject *self, const GPtrArray *runs);
+
 CalRun *cal_project_load_run (CalProject *self, gint64 id, GCancellable *cancel, GError **error);

@@ -13,5 +13,8 @@ typedef struct CalLockFile CalLockFile;
 CalLockFile *cal_lock_file_open (const char *path);
 void cal_lock_file_close (CalLockFile *self);
 
+/* No run has this id. Its lock says that more runs are to come. */
+#define CAL_SERIES_LOCK 0
+
 void cal_lock_file_hold (CalLockFile *self, gint64 run_id, gboolean held);
 gboolean cal_lock_file_is_held (CalLockFile *self, gint64 run_id);

@@ -96,6 +96,18 @@ def test_labels_search_and_deleting(launch, workspace):
     assert stored(workspace, ".local/share/opencaliper/Trash.caliper") == ["one"]
 
 
+def test_a_deletion_spares_the_run_that_has_taken_the_id(launch, workspace):
+    measure(workspace, "old")
+    window = launch("p.caliper")
+    use_menu(window, "old #1", "Delete")
+    shows(window, "p")
+    measure(workspace, "new", project="fresh")
+    (workspace.path / "fresh").rename(workspace.path / "p.caliper")
+    shows(window, "p", "new #1")
+    window.close()
+    assert stored(workspace) == ["new"]
+
+
 def test_folders_and_moving_between_projects(launch, workspace):
     measure(workspace, "one")
     measure(workspace, "two", repeat=2)

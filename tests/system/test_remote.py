@@ -80,6 +80,19 @@ def test_a_lost_connection_keeps_the_run_there(near, far):
     assert "No finished run" in near.caliper("runs", "fetch", "--host", "far").stderr
 
 
+def test_fetching_leaves_a_series_that_is_still_being_measured(near, far):
+    command = "caliper fprof --host far --no-report --repeat 10000 echo".split()
+    with near.start(*command, stdout=subprocess.PIPE) as measuring:
+        try:
+            assert measuring.stdout.read(2) == "\n\n"
+            for _ in range(4):
+                fetched = near.caliper("runs", "fetch", "-d", "other", "--host", "far")
+                assert "No finished run" in fetched.stderr
+        finally:
+            measuring.terminate()
+            measuring.communicate(timeout=60)
+
+
 @pytest.mark.parametrize(
     "options, status, cause",
     [

@@ -100,6 +100,19 @@ compare_ids (gconstpointer a, gconstpointer b)
   return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
 }
 
+/* Adds the ids of those runs of SET that are still in PRESENT, which maps ids to UUIDs. A deletion
+ * waits for its undo, and in a file that was replaced meanwhile the ids are other runs'. */
+static void
+add_ids (GArray *ids, const CalRunSet *set, GHashTable *present)
+{
+  for (guint i = 0; i < set->infos->len; i++) {
+    const CalRunInfo *info = set->infos->pdata[i];
+
+    if (g_strcmp0 (g_hash_table_lookup (present, &info->id), info->uuid) == 0)
+      g_array_append_val (ids, info->id);
+  }
+}
+
 /* Calls FUNC for each project that has some of the sets, with their runs oldest first. A project's
  * sets are next to each other. */
 static gboolean
@@ -110,15 +123,21 @@ for_each_project (CalEdit *edit, CalProjectMode mode, RunsFunc func, GError **er
   for (guint next = 0; next < edit->sets->len;) {
     const char *path = sets[next]->project;
     g_autoptr (CalProject) project = cal_project_open (path, mode, error);
+    g_autoptr (GPtrArray) infos = project ? cal_project_list_runs (project, error) : NULL;
+    g_autoptr (GHashTable) present = g_hash_table_new (g_int64_hash, g_int64_equal);
     g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (gint64));
 
-    for (; next < edit->sets->len && g_str_equal (sets[next]->project, path); next++) {
-      g_autoptr (GArray) more = cal_run_ids (sets[next]->infos);
+    if (!infos)
+      return FALSE;
+    for (guint i = 0; i < infos->len; i++) {
+      CalRunInfo *info = infos->pdata[i];
 
-      g_array_append_vals (ids, more->data, more->len);
+      g_hash_table_insert (present, &info->id, info->uuid);
     }
+    for (; next < edit->sets->len && g_str_equal (sets[next]->project, path); next++)
+      add_ids (ids, sets[next], present);
     g_array_sort (ids, compare_ids);
-    if (!project || !func (edit, project, ids, error))
+    if (!func (edit, project, ids, error))
       return FALSE;
   }
   return TRUE;
@@ -224,10 +243,9 @@ cal_edit_rename_project (CalEdit *edit, GError **error)
   g_autoptr (GFile) renamed = NULL;
 
   /* A collector finds its journal by the file's name. */
-  for (guint i = 0; infos && i < infos->len; i++)
-    if (((CalRunInfo *)infos->pdata[i])->status == CAL_RUN_RUNNING)
-      return cal_fail (error, CAL_ERROR_USAGE,
-                       _ ("A project cannot be renamed while a run is being stored in it"));
+  if (infos && cal_project_is_in_use (project, infos))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("A project cannot be renamed while a run is being stored in it"));
   if (!infos || !(renamed = g_file_set_display_name (file, name, NULL, error)))
     return FALSE;
   edit->name = g_file_get_path (renamed);
