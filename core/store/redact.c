@@ -2,14 +2,22 @@
 #include "store/transfer.h"
 #include "symbols/code.h"
 
-/* The folders whose next part is a user's name, and the home of whoever does the sharing. */
+#include <unistd.h>
+
+#define PART "[^/\\s'\"]+"
+
+/* The folders whose next part is a user's name, wherever they stand, as in -I/home/name; and the
+ * home and name of whoever does the sharing. */
 static GRegex *
 home_pattern (void)
 {
-  g_autofree char *own = g_regex_escape_string (g_get_home_dir (), -1);
+  g_autofree char *home = g_canonicalize_filename (g_get_home_dir (), "/");
+  g_autofree char *own = g_regex_escape_string (home, -1);
+  g_autofree char *name = g_regex_escape_string (g_get_user_name (), -1);
   g_autofree char *pattern = g_strdup_printf (
-      "(?<![\\w.-])(%s|/root|(/var)?/(home|Users|(run/)?media)/[^/\\s'\"]+)(?![\\w.-])",
-      strlen (own) > 1 ? own : "/root");
+      "((?<![\\w.-])(%s|/root|(/run)?/media/" PART ")|(/var)?/(home|Users)/" PART "|(?<=/)%s)"
+      "(?![\\w.-])",
+      strlen (own) > 1 ? own : "(*FAIL)", getuid () != 0 ? name : "(*FAIL)");
 
   return g_regex_new (pattern, G_REGEX_RAW, 0, NULL);
 }

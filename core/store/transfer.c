@@ -10,10 +10,41 @@
 #include <glib/gstdio.h>
 
 typedef struct {
-  const char *path;
+  CalProject *project;
   GHashTable *present; /* the UUID of each run there, to its CalRunInfo */
   GHashTable *groups;  /* the id of a group here, to its id there */
 } Destination;
+
+/* A copy of the file that was made during the run has only its beginning. */
+static gboolean
+has_as_much (const CalRunInfo *twin, const CalRunInfo *info)
+{
+  return twin->status == CAL_RUN_COMPLETE
+         || (info->status != CAL_RUN_COMPLETE && twin->samples >= info->samples);
+}
+
+static gboolean
+has_lines (const char *text, const char *lines)
+{
+  g_autofree char *all = g_strconcat ("\n", text, "\n", NULL);
+  g_autofree char *part = g_strconcat ("\n", lines, "\n", NULL);
+
+  return !lines || strstr (all, part);
+}
+
+/* Gives the twin what was written on the run since the two parted. */
+static gboolean
+pass_labels (CalProject *project, const CalRunInfo *twin, const CalRunInfo *info, GError **error)
+{
+  g_autofree char *note = has_lines (twin->note, info->note) ? g_strdup (twin->note)
+                          : has_lines (info->note, twin->note)
+                              ? g_strdup (info->note)
+                              : g_strjoin ("\n", twin->note, info->note, NULL);
+
+  return cal_database_run (project, error,
+                           "UPDATE runs SET name = coalesce(name, ?), note = ? WHERE id = ?", "ssi",
+                           info->name, note, twin->id);
+}
 
 static gint64
 copy_run (Destination *to, CalRun *run, GError **error)
@@ -26,10 +57,17 @@ copy_run (Destination *to, CalRun *run, GError **error)
     cal_fail (error, CAL_ERROR_USAGE, _ ("Run %ld is still being measured"), (long)run->info->id);
     return CAL_ABSENT;
   }
+  if (twin && !has_as_much (twin, run->info)) {
+    twin = NULL;
+    g_free (run->info->uuid);
+    run->info->uuid = g_uuid_string_random ();
+  }
+  if (twin && !pass_labels (to->project, twin, run->info, error))
+    return CAL_ABSENT;
   run->info->baseline = FALSE;
   run->info->group_id = new_group ? (gint64)GPOINTER_TO_SIZE (new_group) : CAL_ABSENT;
 
-  gint64 id = twin ? twin->id : cal_run_store (run, to->path, error);
+  gint64 id = twin ? twin->id : cal_run_store (run, to->project->path, error);
   g_hash_table_insert (to->groups, old_group,
                        GSIZE_TO_POINTER ((twin ? twin : run->info)->group_id));
   return id;
@@ -43,7 +81,7 @@ cal_project_copy_runs (CalProject *self, const GArray *ids, const char *path, Ca
   g_autoptr (GPtrArray) infos = other ? cal_project_list_runs (other, error) : NULL;
   g_autoptr (GHashTable) present = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) groups = g_hash_table_new (NULL, NULL);
-  Destination destination = { path, present, groups };
+  Destination destination = { other, present, groups };
 
   if (!infos)
     return FALSE;

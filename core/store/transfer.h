@@ -11,8 +11,8 @@ typedef enum {
 } CalOmission;
 
 /* Adds the runs to the project at PATH, which is made if need be. Groups stay groups, and a run
- * that is there already is passed over. Appends each run's id there to NEW_IDS, unless that is
- * NULL. */
+ * that is there already only gains the note, and the name if it has none. Appends each run's id
+ * there to NEW_IDS, unless that is NULL. */
 gboolean cal_project_copy_runs (CalProject *self, const GArray *ids, const char *path,
                                 CalOmission omit, GArray *new_ids, GCancellable *cancel,
                                 GError **error);

@@ -1,6 +1,7 @@
 """Many runs in a project: groups, keeping order, sharing, merging and comparing."""
 
 import json
+import os
 import sqlite3
 
 import pytest
@@ -57,6 +58,20 @@ def test_repeats_get_the_same_input_and_know_their_commit(workspace):
     assert workspace.run("git", "rev-parse", "HEAD").stdout.startswith(commit)
 
 
+@pytest.mark.parametrize(
+    "command", ["fprof --repeat 3 cat", "compare --measurement fprof --max-pairs 2 cat cat"]
+)
+def test_a_series_ends_when_its_piped_input_is_used_up(workspace, command):
+    reading, writing = os.pipe()
+    os.write(writing, b"line\n")
+    os.close(writing)
+    with open(reading) as pipe:
+        workspace.caliper("fprof", "-d", "unread", "--repeat", 2, "true", stdin=pipe)
+        result = workspace.caliper(*command.split(), stdin=pipe, status=None)
+    assert result.returncode != 0 and "used up" in result.stderr
+    assert len(runs(workspace, "id")) == 1
+
+
 def test_a_run_that_is_cut_short_leaves_its_group(workspace):
     script = "echo >> count; [ $(wc -l < count) != 3 ] || kill -TERM $$"
     workspace.caliper("fprof", "--repeat", 5, "--name", "x", "sh", "-c", script, status=143)
@@ -105,6 +120,20 @@ def test_move_and_copy(project):
     assert len(runs(project, "id")) == 5
 
 
+def test_a_move_onto_an_older_copy_loses_nothing(project):
+    project.caliper("runs", "copy", 1, 2, "other")
+    project.caliper("runs", "note", "other:2", "there")
+    project.caliper("runs", "note", 1, 2, "here")
+    project.caliper("runs", "copy", 1, 2, "other")
+    project.caliper("runs", "move", 1, 2, "other")
+    assert runs(project, "note", "other") == [("here",), ("there\nhere",)]
+
+    # A copy of the file from when the run was half done.
+    project.caliper("fprof", "-d", "live", "cp", "live", "backup")
+    project.caliper("runs", "move", "live:1", "backup")
+    assert runs(project, "status", "backup") == [("interrupted",), ("complete",)]
+
+
 def unpacked(workspace, name):
     """All that a project holds, compressed or not."""
     database = sqlite3.connect(workspace.path / name)
@@ -132,6 +161,21 @@ def test_share(workspace):
     assert runs(workspace, "host, kernel", "no-host") == [(None, None)]
     assert "stages.c:" in workspace.caliper("report", "-ri", "no-host").stdout
     assert "exists" in workspace.caliper("runs", "share", "-o", "all", 1, status=2).stderr
+
+
+def test_a_share_without_host_details_has_no_user_name(workspace):
+    paths = [
+        "-I/home/carol/include",
+        "../../home/carol/src",
+        "/export/home/carol",
+        "/home/carol/.cache/files/home/carol/app",
+        "/scratch/nobody/data",
+    ]
+    workspace.caliper("fprof", "true", *paths, "/opt/nobody-else/homes/x")
+    workspace.caliper("runs", "share", "-o", "shared", "--no-host", "latest")
+    assert b"carol" not in unpacked(workspace, "shared")
+    ((command,),) = runs(workspace, "command", "shared")
+    assert command.count("nobody") == 1 and command.endswith(" /opt/nobody-else/homes/x")
 
 
 def test_merge(project):
