@@ -29,13 +29,14 @@ static gboolean
 read_chunks (CalProject *project, gint64 id, GArray *chunks, GError **error)
 {
   g_autoptr (sqlite3_stmt) statement = cal_database_prepare (
-      project, error, "SELECT section, data FROM chunks WHERE run = ? ORDER BY id", "i", id);
+      project, error, "SELECT section, data, id FROM chunks WHERE run = ? ORDER BY id", "i", id);
   gboolean failed = FALSE;
 
   while (cal_database_next (project, statement, &failed, error)) {
     Chunk chunk = { cal_section_find ((const char *)sqlite3_column_text (statement, 0)),
                     cal_database_bytes (statement, 1) };
 
+    failed = !cal_check_row_id (project, statement, chunks->len, error);
     g_array_append_val (chunks, chunk);
   }
   return !failed;

@@ -279,6 +279,22 @@ rescue_to (CalRunWriter *self, const char *folder, const CalNames *names)
   return TRUE;
 }
 
+/* Whether the file was written over, as by restoring a backup. The run's id may then be another's.
+ */
+static gboolean
+was_overwritten (CalRunWriter *self)
+{
+  const CalRunInfo *info = self->facts->info;
+  g_autoptr (sqlite3_stmt) statement = cal_database_prepare (
+      self->project, NULL,
+      "SELECT count(*) FROM runs, chunks WHERE runs.id = ?1 AND uuid = ?2 AND run = ?1", "is",
+      info->id, info->uuid);
+  gboolean failed = FALSE;
+
+  return cal_database_next (self->project, statement, &failed, NULL)
+         && sqlite3_column_int64 (statement, 0) != self->chunks_stored;
+}
+
 gboolean
 cal_run_writer_commit (CalRunWriter *self, const CalNames *names, GError **error)
 {
@@ -286,7 +302,15 @@ cal_run_writer_commit (CalRunWriter *self, const CalNames *names, GError **error
   g_autoptr (GError) cause = NULL;
 
   pack_chunks (self, names);
-  if (cal_database_begin_write (self->project, &cause)
+
+  gboolean has_begun = cal_database_begin_write (self->project, &cause);
+  if (has_begun && was_overwritten (self)) {
+    cal_database_end (self->project, FALSE, NULL);
+    return cal_fail (error, CAL_ERROR_STORAGE,
+                     _ ("The project “%s” was overwritten while the run was being stored in it"),
+                     self->project->path);
+  }
+  if (has_begun
       && cal_database_end (self->project, write_rows (self, self->project, names, FALSE, &cause),
                            &cause)) {
     mark_stored (self, names);
@@ -341,6 +365,20 @@ replace_rows (CalProject *project, const CalRecordType *type, gint64 id, const G
          && cal_records_write (project, type, id, array, rows, error);
 }
 
+/* A reader takes a gap in the ids for a lost chunk. They go by way of negative ones, since no two
+ * may be equal at any time. */
+static gboolean
+close_gaps (CalProject *project, gint64 id, GError **error)
+{
+  return cal_database_run (project, error,
+                           "UPDATE chunks SET id = -place FROM (SELECT id AS was, row_number()"
+                           " OVER (ORDER BY id) AS place FROM chunks WHERE run = ?1)"
+                           " WHERE run = ?1 AND id = was",
+                           "i", id)
+         && cal_database_run (project, error, "UPDATE chunks SET id = -id - 1 WHERE run = ?", "i",
+                              id);
+}
+
 static gboolean
 replace_names (CalProject *project, const CalRun *run, const GArray *chunks, GError **error)
 {
@@ -360,6 +398,7 @@ replace_names (CalProject *project, const CalRun *run, const GArray *chunks, GEr
   for (CalSection section = CAL_SECTION_FILES; ok && section < CAL_N_SECTIONS; section++)
     ok = cal_database_run (project, error, "DELETE FROM chunks WHERE run = ? AND section = ?", "is",
                            id, cal_section_name (section));
+  ok = ok && close_gaps (project, id, error);
   for (guint i = 0; ok && i < chunks->len; i++)
     ok = cal_database_run (
         project, error,
