@@ -2,6 +2,7 @@ core_sources += files(
   'blob.c',
   'bulk.c',
   'error.c',
+  'glossary.c',
   'index-map.c',
   'language.c',
   'names.c',

@@ -1,6 +1,7 @@
 #include "analyze/toolbar.h"
 
 #include "analyze/states.h"
+#include "model/glossary.h"
 #include "widgets/support.h"
 
 #include <glib/gi18n.h>
@@ -98,6 +99,9 @@ show_total (CalToolbar *self)
   gtk_label_set_text (self->total, total == unfiltered ? whole : text);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->total), tooltip);
   gtk_combo_box_set_active (GTK_COMBO_BOX (self->metric), metric);
+
+  g_autofree char *meaning = cal_metric_explain (cal_analysis_metric (self->analysis));
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->metric), meaning);
 }
 
 static void

@@ -1,5 +1,6 @@
 #include "widgets/table-columns.h"
 
+#include "model/glossary.h"
 #include "symbols/demangle.h"
 #include "widgets/share-renderer.h"
 #include "widgets/support.h"
@@ -169,7 +170,8 @@ column_new (GtkTreeView *tree, const CalTable *table, guint index, gboolean name
   g_autofree char *title = name_metric && column->metric
                                ? g_strdup_printf ("%s %s", column->title, column->metric->name)
                                : g_strdup (column->title);
-  g_autoptr (GString) help = g_string_new (column->help);
+  g_autoptr (GString) help = g_string_new (cal_column_explain (column));
+  g_autofree char *metric = column->metric ? cal_metric_explain (column->metric) : NULL;
   int width = column_width (table, index, title, style) * cal_widget_digit_width (tree);
   GtkTreeViewColumn *view_column = g_object_new (
       GTK_TYPE_TREE_VIEW_COLUMN, "title", title, "sizing", GTK_TREE_VIEW_COLUMN_FIXED,
@@ -180,9 +182,8 @@ column_new (GtkTreeView *tree, const CalTable *table, guint index, gboolean name
   gtk_tree_view_column_pack_start (view_column, cell, TRUE);
   gtk_tree_view_column_set_cell_data_func (
       view_column, cell, is_share (column) ? fill_quantity : fill_text, (gpointer)style, NULL);
-  if (column->metric)
-    g_string_append_printf (help, "%s%s (%s)", help->len ? "\n" : "", column->metric->name,
-                            _ (cal_metric_source_names[column->metric->source]));
+  if (metric)
+    g_string_append_printf (help, "%s%s", help->len ? "\n\n" : "", metric);
   if (help->len)
     gtk_widget_set_tooltip_text (gtk_tree_view_column_get_button (view_column), help->str);
   return view_column;
