@@ -8,6 +8,7 @@
     <file preprocess="xml-stripblanks">ui/diagnostics-view.ui</file>
     <file preprocess="xml-stripblanks">ui/fetch-dialog.ui</file>
     <file preprocess="xml-stripblanks">ui/help.ui</file>
+    <file preprocess="xml-stripblanks">ui/import-bar.ui</file>
     <file preprocess="xml-stripblanks">ui/menus.ui</file>
     <file preprocess="xml-stripblanks">ui/projects-view.ui</file>
     <file preprocess="xml-stripblanks">ui/run-bar.ui</file>

@@ -109,6 +109,10 @@
       <default>false</default>
       <summary>Whether the flame graph hangs from the top</summary>
     </key>
+    <key name="import-source" type="b">
+      <default>false</default>
+      <summary>Whether an import keeps a copy of the source files that it names</summary>
+    </key>
     <key name="editor-command" type="s">
       <default>''</default>
       <summary>Opens file %f at line %l; empty for the desktop’s text editor</summary>

@@ -106,7 +106,8 @@ cal_application_new (void)
       = gtk_application_new (CAL_APP_ID, G_APPLICATION_NON_UNIQUE | G_APPLICATION_HANDLES_OPEN);
 
   g_set_application_name (_ ("OpenCaliper"));
-  g_application_set_option_context_parameter_string (G_APPLICATION (application), _ ("[PROJECT…]"));
+  g_application_set_option_context_parameter_string (G_APPLICATION (application),
+                                                     _ ("[PROJECT|FILE…]"));
   g_signal_connect (application, "startup", G_CALLBACK (startup), NULL);
   g_signal_connect (application, "activate", G_CALLBACK (activate), NULL);
   g_signal_connect (application, "open", G_CALLBACK (open_files), NULL);

@@ -48,7 +48,7 @@ new_project (GSimpleAction *action, GVariant *unused, gpointer window)
 static void
 open_project (GSimpleAction *action, GVariant *unused, gpointer window)
 {
-  cal_choose_project (window, FALSE, open_path);
+  cal_choose_project (window, FALSE, cal_window_open_file);
 }
 
 static void

@@ -10,7 +10,7 @@
 struct _CalWindow {
   GtkApplicationWindow parent_instance;
   GtkWidget *header, *project_button, *project_label, *share_button, *menu_button, *run_bar;
-  GtkWidget *banner, *banner_text;
+  GtkWidget *banner, *banner_text, *import_bar;
   GtkWidget *body, *welcome; /* the welcome page is NULL unless it shows */
   CalDock *dock;
   CalProjectsView *projects;
@@ -32,6 +32,13 @@ void cal_window_leave_welcome (CalWindow *self);
 /* window-actions.c: the commands. */
 void cal_window_add_actions (CalWindow *self);
 void cal_window_update_actions (CalWindow *self);
+
+/* window-files.c. A project is opened, and any other file is imported into the current one. */
+void cal_window_accept_files (CalWindow *self);
+void cal_window_open_file (gpointer window, const char *path);
+
+/* For a new window. If PATHS are none, returns that of the project that it opens instead. */
+char *cal_window_open_files (CalWindow *self, const char *const *paths);
 
 /* window-measure.c. MOST_PAIRS is static, or NULL. */
 void cal_window_add_measure_actions (CalWindow *self);

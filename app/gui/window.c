@@ -4,8 +4,9 @@
 #include "console/console-view.h"
 #include "diagnostics/diagnostics-view.h"
 #include "help/help-window.h"
-#include "projects/recent.h"
+#include "projects/import-bar.h"
 #include "settings.h"
+#include "widgets/helpers.h"
 #include "window-private.h"
 
 #include <glib/gi18n.h>
@@ -185,17 +186,10 @@ add_views (CalWindow *self)
 }
 
 CalWindow *
-cal_window_new (GtkApplication *application, const char *const *projects)
+cal_window_new (GtkApplication *application, const char *const *paths)
 {
   CalWindow *self = g_object_new (CAL_TYPE_WINDOW, "application", application, NULL);
-  g_autofree char *starting = *projects ? NULL : cal_starting_project ();
-
-  if (starting)
-    cal_window_open_project (self, starting, CAL_IF_MISSING_WAIT, FALSE);
-  else
-    cal_window_open_project (self, *projects, CAL_IF_MISSING_FAIL, TRUE);
-  while (*projects && *++projects)
-    cal_workspace_open (self->workspace, *projects, CAL_IF_MISSING_FAIL, NULL, NULL, 0);
+  g_autofree char *starting = cal_window_open_files (self, paths);
 
   add_views (self);
   cal_window_follow_tabs (self);
@@ -222,6 +216,7 @@ cal_window_init (CalWindow *self)
                                   G_MENU_MODEL (cal_menu ("project-menu")));
 
   self->workspace = cal_workspace_new ();
+  cal_window_accept_files (self);
   self->planner = cal_worker_new (self);
   self->form = cal_form_new ();
   self->runner = cal_runner_new ();
@@ -272,6 +267,7 @@ cal_window_class_init (CalWindowClass *klass)
   widget->size_allocate = cal_window_size_allocate;
 
   g_type_ensure (CAL_TYPE_DOCK);
+  g_type_ensure (CAL_TYPE_IMPORT_BAR);
   gtk_widget_class_set_template_from_resource (widget, "/org/opencaliper/Caliper/ui/window.ui");
   gtk_widget_class_bind_template_child (widget, CalWindow, header);
   gtk_widget_class_bind_template_child (widget, CalWindow, project_button);
@@ -280,6 +276,7 @@ cal_window_class_init (CalWindowClass *klass)
   gtk_widget_class_bind_template_child (widget, CalWindow, share_button);
   gtk_widget_class_bind_template_child (widget, CalWindow, banner);
   gtk_widget_class_bind_template_child (widget, CalWindow, banner_text);
+  gtk_widget_class_bind_template_child (widget, CalWindow, import_bar);
   gtk_widget_class_bind_template_child (widget, CalWindow, body);
   gtk_widget_class_bind_template_child (widget, CalWindow, dock);
   gtk_widget_class_bind_template_callback (widget, gtk_widget_hide);

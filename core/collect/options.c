@@ -288,7 +288,7 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     N_("Exit with 1 if the new side is slower by more than this, and 2 if that is unclear") },
   [CAL_OPTION_KEEP_SOURCE] = {
     "keep-source", 0, CAL_GROUP_IMPORT, CAL_VALUE_FLAG, NULL, NULL,
-    N_("Keep a copy of the source files that the recorded binaries name") },
+    N_("Keep a copy of the source files that the profile or its binaries name") },
   [CAL_OPTION_EXPORT_FORMAT] = {
     "format", 0, CAL_GROUP_EXPORT, CAL_VALUE_CHOICE, "FORMAT", NULL,
     N_("The format, unless the name of the file tells it"), NULL, cal_export_format_names },

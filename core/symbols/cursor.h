@@ -27,7 +27,8 @@ cal_cursor_take (CalCursor *self, guint64 size)
     *self = (CalCursor){ self->end, self->end, TRUE };
     return *self;
   }
-  self->at += size;
+  if (size > 0) /* an empty cursor may be NULL */
+    self->at += size;
   return (CalCursor){ start, self->at };
 }
 

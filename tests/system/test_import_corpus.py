@@ -77,7 +77,8 @@ def test_load_latencies_agree_with_perf(workspace):
         "data_latency",
         "memory_levels",
     ]:
-        sql = f"SELECT sum(loads) n, sum(latency) sum, max(longest) max, sum(under_128) few FROM {table}"
+        columns = "sum(loads) n, sum(latency) sum, max(longest) max, sum(under_128) few"
+        sql = f"SELECT {columns} FROM {table}"
         few = sum(64 <= weight < 128 for weight in weights)
         assert workspace.query(sql) == [
             {"n": 14, "sum": sum(weights), "max": max(weights), "few": few}

@@ -140,6 +140,10 @@ def test_callgrind_agrees_with_its_own_reader(workspace):
             re.search(rf"([\d,]+) .*callers.c:{name}\s", text)[1].replace(",", "")
         )
 
+    assert workspace.query("SELECT text FROM lines WHERE text NOT NULL") == []
+    load(workspace, "out", "--keep-source")
+    assert "sink += i;" in pairs(workspace, "SELECT text, line FROM lines")
+
     data = (workspace.path / "out").read_bytes()
     assert "cut off" in load(workspace, data[: len(data) // 2])
     assert 0 < totals(workspace)["Ir"] < ours["Ir"]

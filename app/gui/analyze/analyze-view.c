@@ -1,6 +1,7 @@
 #include "analyze/analyze-view.h"
 
 #include "analyze/commands.h"
+#include "analyze/export.h"
 #include "analyze/group.h"
 #include "analyze/ranks.h"
 #include "analyze/source-pane.h"
@@ -110,6 +111,13 @@ activate_detail (GSimpleAction *action, GVariant *id, gpointer data)
 }
 
 static void
+activate_export (GSimpleAction *action, GVariant *format, gpointer self)
+{
+  cal_analysis_export (CAL_ANALYZE_VIEW (self)->analysis, self,
+                       g_variant_get_string (format, NULL));
+}
+
+static void
 activate_search (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   cal_toolbar_focus_search (CAL_ANALYZE_VIEW (self)->toolbar);
@@ -211,10 +219,10 @@ static void
 add_actions (CalAnalyzeView *self)
 {
   static const GActionEntry entries[] = {
-    { "page", activate_page, "s" },          { "detail", activate_detail, "s" },
-    { "search", activate_search },           { "drill", activate_drill },
-    { "hot-line", activate_hot_line },       { "open-editor", activate_editor },
-    { "diagnostics", activate_diagnostics },
+    { "page", activate_page, "s" },     { "detail", activate_detail, "s" },
+    { "export", activate_export, "s" }, { "search", activate_search },
+    { "drill", activate_drill },        { "hot-line", activate_hot_line },
+    { "open-editor", activate_editor }, { "diagnostics", activate_diagnostics },
   };
   static const char *const switches[]
       = { "show-details", "show-timeline", "show-disassembly", "full-names" };

@@ -25,6 +25,7 @@ gui_sources += files(
   'costs-pane.c',
   'data-pane.c',
   'editor.c',
+  'export.c',
   'findings.c',
   'flame-pane.c',
   'pane.c',

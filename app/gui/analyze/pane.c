@@ -172,6 +172,10 @@ cal_pane_activate (CalPane *self, const char *action, const char *parameter)
 const char *
 cal_pane_empty_title (CalPane *self)
 {
+  const CalMetric *metric = cal_analysis_metric (self->analysis);
+
+  if (metric && cal_metric_why_no_stacks (metric) && self->analysis->filter->len == 0)
+    return _ ("No Stacks");
   return self->analysis->filter->len ? _ ("Nothing Passes the Filter") : _ ("No Samples");
 }
 

@@ -140,6 +140,8 @@ item_of_runs (CalRunSet *set, gint64 key, GDateTime *now)
   self->title = cal_run_set_title (set);
   if (first->git_commit)
     self->detail = g_strdup_printf ("%s · %.*s", start, COMMIT_DIGITS, first->git_commit);
+  else if (!*start)
+    self->detail = g_strdup (first->measurement);
   else
     self->detail = g_strjoin (" · ", start, first->measurement, NULL);
   self->note = g_strdup (first->note);

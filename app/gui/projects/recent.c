@@ -89,14 +89,17 @@ cal_choose_project (GtkWindow *window, gboolean is_new, CalPathFunc chosen)
   GtkFileChooserNative *chooser
       = is_new ? gtk_file_chooser_native_new (_ ("New Project"), window,
                                               GTK_FILE_CHOOSER_ACTION_SAVE, _ ("C_reate"), NULL)
-               : gtk_file_chooser_native_new (_ ("Open Project"), window,
+               : gtk_file_chooser_native_new (_ ("Open a Project or a Profile"), window,
                                               GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
   g_autofree char *here = g_get_current_dir ();
 
   gtk_file_chooser_set_current_folder (GTK_FILE_CHOOSER (chooser), here);
   if (is_new)
     gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), "profile.caliper");
+
+  /* Profiles have all sorts of names. */
+  if (!is_new)
+    add_filter (chooser, _ ("All Files"), "*");
   add_filter (chooser, _ ("Projects"), "*.caliper");
-  add_filter (chooser, _ ("All Files"), "*");
   cal_choose_path (chooser, chosen, window);
 }

@@ -8,23 +8,16 @@
 #include <glib/gi18n.h>
 
 static const struct {
-  const char *title;
   const char *prefix, *suffix;
   const char *pattern; /* of the names that stand for it */
 } formats[CAL_N_EXPORT_FORMATS] = {
-  { N_ ("Folded stacks"), "", ".folded", "\\.(folded|collapsed)$" },
-  { N_ ("pprof"), "", ".pb.gz", "\\.(pprof|pb\\.gz)$" },
-  { N_ ("Callgrind"), "callgrind.out.", "", "(^|/)callgrind\\.out[^/]*$|\\.callgrind$" },
-  { N_ ("Speedscope"), "", ".speedscope.json", "\\.json$" },
-  { N_ ("Flame graph (SVG)"), "", ".svg", "\\.svg$" },
-  { N_ ("Coverage (LCOV)"), "", ".info", "\\.(info|lcov)$" },
+  { "", ".folded", "\\.(folded|collapsed)$" },
+  { "", ".pb.gz", "\\.(pprof|pb\\.gz)$" },
+  { "callgrind.out.", "", "(^|/)callgrind\\.out[^/]*$|\\.callgrind$" },
+  { "", ".speedscope.json", "\\.json$" },
+  { "", ".svg", "\\.svg$" },
+  { "", ".info", "\\.(info|lcov)$" },
 };
-
-const char *
-cal_export_format_title (CalExportFormat format)
-{
-  return _ (formats[format].title);
-}
 
 char *
 cal_export_file_name (CalExportFormat format, const char *stem)

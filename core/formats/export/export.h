@@ -15,9 +15,6 @@ typedef enum {
   CAL_N_EXPORT_FORMATS,
 } CalExportFormat;
 
-/* For a menu. */
-const char *cal_export_format_title (CalExportFormat format);
-
 /* A usual name for a file of the format, made from STEM. */
 char *cal_export_file_name (CalExportFormat format, const char *stem);
 

@@ -1,5 +1,6 @@
 #include "formats/import/parsers.h"
 #include "model/bulk.h"
+#include "symbols/source-snapshot.h"
 
 #include <glib/gi18n.h>
 
@@ -89,6 +90,23 @@ read_any (CalInput *input, CalRun *run)
     cal_refuse_foreign (input);
 }
 
+/* The namer has kept the source of what it named. This is for the names that the file gave. */
+static void
+keep_source (CalInput *input, CalNames *names)
+{
+  g_autoptr (CalSearch) search = cal_import_search (input->options);
+  gsize budget = CAL_MAX_SOURCES_SIZE;
+
+  for (CalId file = 0; file < names->files->len; file++)
+    if (!cal_names_find_source (names, file)) {
+      g_autofree char *mapped = cal_search_map_source (search, cal_names_file (names, file));
+      CalSourceSnapshot source = cal_snapshot_source (
+          file, mapped ? mapped : cal_names_file (names, file), input->modified, &budget);
+
+      g_array_append_val (names->sources, source);
+    }
+}
+
 static CalRun *
 import_input (CalInput *input, GError **error)
 {
@@ -101,6 +119,8 @@ import_input (CalInput *input, GError **error)
     read_any (input, run);
   if (!cal_input_finish (input, error))
     return NULL;
+  if (input->options->keep_source)
+    keep_source (input, run->names);
   cal_index_map_clear (&run->node_ids);
   cal_run_order_stacks (run);
   return g_steal_pointer (&run);

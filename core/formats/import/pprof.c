@@ -49,8 +49,8 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  CalUnit unit;
   gint64 scale;
+  CalUnit unit;
   CalId metric;
 } Type;
 
@@ -165,12 +165,12 @@ static void
 take_type (Pprof *self, gconstpointer message)
 {
   static const Type units[] = {
-    { "nanoseconds", CAL_UNIT_NANOSECONDS, 1 },
-    { "microseconds", CAL_UNIT_NANOSECONDS, CAL_MICROSECOND },
-    { "milliseconds", CAL_UNIT_NANOSECONDS, CAL_MILLISECOND },
-    { "seconds", CAL_UNIT_NANOSECONDS, CAL_SECOND },
-    { "bytes", CAL_UNIT_BYTES, 1 },
-    { "kilobytes", CAL_UNIT_BYTES, 1024 },
+    { "nanoseconds", 1, CAL_UNIT_NANOSECONDS },
+    { "microseconds", CAL_MICROSECOND, CAL_UNIT_NANOSECONDS },
+    { "milliseconds", CAL_MILLISECOND, CAL_UNIT_NANOSECONDS },
+    { "seconds", CAL_SECOND, CAL_UNIT_NANOSECONDS },
+    { "bytes", 1, CAL_UNIT_BYTES },
+    { "kilobytes", 1024, CAL_UNIT_BYTES },
   };
   const CalPprof__ValueType *given = message;
   Type type = { .unit = CAL_UNIT_COUNT, .scale = 1 };

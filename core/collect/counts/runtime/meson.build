@@ -10,11 +10,13 @@ counting_runtime = executable(
     '-ffreestanding',
     '-fno-asynchronous-unwind-tables',
     '-fno-jump-tables',
+    '-fno-sanitize=all',
     '-fno-stack-protector',
     '-fno-strict-aliasing',
     '-mgeneral-regs-only',
   ],
   link_args: [
+    '-fno-sanitize=all',
     '-fuse-ld=bfd',
     '-nostdlib',
     '-static',

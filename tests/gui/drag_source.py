@@ -1,0 +1,22 @@
+"""A window from which the files that are named can be dragged, as from a file manager."""
+
+import sys
+from pathlib import Path
+
+import gi
+
+gi.require_version("Gdk", "3.0")
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gdk, Gtk  # noqa: E402
+
+URIS = [Path(name).as_uri() for name in sys.argv[1:]]
+window = Gtk.Window(type=Gtk.WindowType.POPUP)
+window.set_default_size(40, 40)
+window.move(0, 0)
+window.drag_source_set(Gdk.ModifierType.BUTTON1_MASK, [], Gdk.DragAction.COPY)
+window.drag_source_add_uri_targets()
+window.connect("drag-data-get", lambda widget, drag, data, *rest: data.set_uris(URIS))
+window.connect("map-event", lambda *event: print("ready", flush=True))
+window.connect("drag-begin", lambda *event: print("dragging", flush=True))
+window.show()
+Gtk.main()
