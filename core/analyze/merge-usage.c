@@ -38,12 +38,16 @@ add_figure (CalMerger *self, const CalFigure *figure)
     cal_set_text (&sum->reason, figure->reason);
   }
 
-  /* Levels are compared, unless they are to be averaged. */
-  if (cal_unit_is_quotient (sum->unit))
+  /* A quotient is that of the runs that have it. */
+  if (cal_unit_is_quotient (sum->unit)) {
     sum->value = pool (sum, figure);
-  else
-    sum->value
-        = combine (sum->value, figure->value, figure->is_level && self->kind == CAL_MERGE_SUM);
+    if (figure->count != CAL_ABSENT)
+      sum->count = MAX (sum->count, 0) + figure->count;
+    return;
+  }
+
+  /* Levels are compared, unless they are to be averaged. */
+  sum->value = combine (sum->value, figure->value, figure->is_level && self->kind == CAL_MERGE_SUM);
   sum->count = combine (sum->count, figure->count, FALSE);
   if (figure->reason && (!sum->reason || figure->value == CAL_ABSENT))
     cal_set_text (&sum->reason, figure->reason);
