@@ -172,10 +172,10 @@ test_merging (void)
   assert_rows (cal_view_wait_places (view, 0),
                "mutex@queue_lock mutex 200 ns push 7 worker crunch 9 |");
   assert_rows (cal_run_figures (sum, NULL),
-               "memory peak count 70 hardware |system reads count 10 hardware |");
+               "memory peak count 70 hardware 100 |system reads count 10 hardware 100 |");
   g_assert_cmpint (
       filtered_total (mean, (CalTerm){ CAL_TERM_TIME, .start = 90, .end = 300 }, BLOCKED), ==, 210);
-  assert_rows (cal_run_figures (mean, "system"), "system reads count 5 hardware |");
+  assert_rows (cal_run_figures (mean, "system"), "system reads count 5 hardware 100 |");
 }
 
 int
