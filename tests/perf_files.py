@@ -4,7 +4,7 @@ import collections
 import re
 import struct
 from pathlib import Path
-from typing import Iterable, Sequence
+from typing import Iterable
 
 from support import Workspace
 
@@ -52,15 +52,20 @@ def filed(event: bytes, records: Iterable[bytes]) -> bytes:
 
 
 def perf_report(
-    workspace: Workspace, path: Path, key: str, options: Sequence[str] = ()
+    workspace: Workspace, path: Path, key: str
 ) -> "collections.Counter[tuple[str, str]]":
     """The sums of the periods by event and by KEY, as `perf report` has them."""
     plain = ["--stdio", "--no-children", "--no-group", "--no-branch-stack", "--itrace=e"]
     columns = ["-g", "none", "-F", f"period,{key}", "-t", "\t"]
-    text = workspace.run("perf", "report", "-f", "-i", path, *plain, *columns, *options).stdout
+    # perf 6.1 now and then crashes on the pipe layout.
+    for _ in range(3):
+        result = workspace.run("perf", "report", "-f", "-i", path, *plain, *columns, status=None)
+        if result.returncode >= 0:
+            break
+    assert result.returncode == 0, result.stderr
     sums: "collections.Counter[tuple[str, str]]" = collections.Counter()
     event = ""
-    for line in text.splitlines():
+    for line in result.stdout.splitlines():
         if match := re.match(r"# Samples: .* of events? '(.*)'", line):
             event = match[1]
         elif line.strip() and not line.startswith("#"):

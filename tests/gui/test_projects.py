@@ -183,7 +183,7 @@ def test_merge_share_and_report(launch, workspace):
 def test_a_file_that_is_not_a_project_is_refused_and_left_alone(launch, workspace):
     notes = workspace.write("notes.txt", "not a database\n" * 100)
     window = launch("notes.txt")
-    window.find("info bar").find("label", re.compile("notes.txt.* not .*project"))
+    window.find("info bar").find("label", re.compile("notes.txt.* not a perf.data"))
     window.find("label", "No Runs Yet")
     assert notes.read_text() == "not a database\n" * 100
 
