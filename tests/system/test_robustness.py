@@ -1,6 +1,6 @@
 """Kills, full disks, vanishing projects and damaged files lose no run and crash nothing.
 
-CALIPER_ROUNDS=200 makes each random test that long, and CALIPER_SEED picks other moments and damage.
+CALIPER_ROUNDS=200 makes each random test that long; CALIPER_SEED picks other moments and damage.
 """
 
 import contextlib
