@@ -32,7 +32,9 @@
     <file>rules/assertions.ini</file>
     <file>rules/atomics.ini</file>
     <file>rules/blocking-under-lock.ini</file>
+    <file>rules/branch-misses.ini</file>
     <file>rules/busy-machine.ini</file>
+    <file>rules/cache-misses.ini</file>
     <file>rules/clearing.ini</file>
     <file>rules/clock-polling.ini</file>
     <file>rules/container-growth.ini</file>
@@ -40,8 +42,10 @@
     <file>rules/division.ini</file>
     <file>rules/dynamic-casts.ini</file>
     <file>rules/exceptions.ini</file>
+    <file>rules/false-sharing.ini</file>
     <file>rules/few-samples.ini</file>
     <file>rules/formatting.ini</file>
+    <file>rules/front-end.ini</file>
     <file>rules/front-erasing.ini</file>
     <file>rules/linear-search.ini</file>
     <file>rules/lock-contention.ini</file>
@@ -70,6 +74,7 @@
     <file>rules/tiny-function.ini</file>
     <file>rules/tiny-reads.ini</file>
     <file>rules/tiny-writes.ini</file>
+    <file>rules/tlb-misses.ini</file>
     <file>rules/too-many-threads.ini</file>
     <file>rules/tree-lookups.ini</file>
     <file>rules/uneven-threads.ini</file>

@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/opencaliper/Caliper">
     <file>icons/scalable/apps/org.opencaliper.Caliper.svg</file>
+    <file preprocess="xml-stripblanks">ui/advisor-view.ui</file>
     <file preprocess="xml-stripblanks">ui/collect-view.ui</file>
     <file preprocess="xml-stripblanks">ui/compare-source.ui</file>
     <file preprocess="xml-stripblanks">ui/compare-view.ui</file>

@@ -22,6 +22,10 @@
       <default>[]</default>
       <summary>For each area: its name, size, whether it is folded, its front view and its views</summary>
     </key>
+    <key name="dismissed-advice" type="as">
+      <default>[]</default>
+      <summary>Digests of the rule, file and function of each piece of advice that was dismissed</summary>
+    </key>
     <key name="recent-projects" type="as">
       <default>[]</default>
       <summary>Paths of the projects last opened, newest first</summary>

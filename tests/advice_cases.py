@@ -27,6 +27,7 @@ class Case:
     marker: Optional[str]  # the comment on the line that the advice must name
     measure: str = "overview -s 250us"
     measure_fixed: str = ""
+    scale: Optional[float] = None  # of the work, for a measurement that is slow
     saves: Optional[str] = "wall"  # what the fix shortens: "wall", "cpu" or nothing
 
 
@@ -40,6 +41,10 @@ def rebuilt(rule: str, flags: str, rounds: int, fixed: str = "", **more: Any) ->
     compiler, marker = more.pop("compiler", ""), more.pop("marker", HOT_LINE)
     builds = [Build("build.c", tuple(each.split()), compiler) for each in (flags, fixed)]
     return Case(rule, (builds[0], str(rounds)), (builds[1], str(rounds)), marker, **more)
+
+
+def simulated(measurement: str) -> dict[str, Any]:
+    return {"measure": f"{measurement} --source simulated", "scale": 0.07}
 
 
 def many_libraries() -> str:
@@ -69,6 +74,11 @@ CASES = [
         "blocking-under-lock lock-overhead atomics sleep-polling too-many-threads thread-churn "
         "process-churn".split()
     ),
+    twins("cpu.c", "linear-search", case="key-search"),
+    twins("cpu.c", "branch-misses", measure="branch --source simulated", scale=0.01),
+    twins("cpu.c", "front-end", measure="icache --source simulated", scale=0.005),
+    twins("memory.c", "cache-misses", "strided-access", "strided-access", **simulated("dcache")),
+    twins("memory.c", "tlb-misses", "strided-access", "strided-access", **simulated("dtlb")),
     twins("system.c", "spinning", saves="cpu"),
     twins("system.c", "serial-phase", "work"),
     twins("system.c", "uneven-threads", "work"),
@@ -91,9 +101,20 @@ CASES = [
         marker=None,
         measure="overview -s 50us --env LD_BIND_NOW=1",
     ),
-    Case("few-samples", PLAIN_WORK, PLAIN_WORK, None, "overview -s 5ms", "overview -s 50us", None),
-    Case("unmeasured-waits", NAPS, NAPS, None, "fprof", "overview", None),
+    Case(
+        "few-samples",
+        PLAIN_WORK,
+        PLAIN_WORK,
+        None,
+        "overview -s 5ms",
+        "overview -s 50us",
+        saves=None,
+    ),
+    Case("unmeasured-waits", NAPS, NAPS, None, "fprof", "overview", saves=None),
 ]
+
+# Only hardware counters can show this one, so its test reads a recording.
+FALSE_SHARING = twins("system.c", "false-sharing")
 
 
 def marked_lines(marker: str) -> set[tuple[str, int]]:

@@ -23,6 +23,7 @@ static const struct {
   { "win.show::projects", { "<Primary><Shift>p" } },
   { "win.show::collect", { "<Primary><Shift>l" } },
   { "win.show::console", { "<Primary><Shift>t" } },
+  { "win.show::advisor", { "<Primary><Shift>y" } },
   { "win.show::diagnostics", { "<Primary><Shift>d" } },
   { "win.help", { "F1" } },
   { "win.menu", { "F10" } },

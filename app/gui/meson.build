@@ -2,6 +2,8 @@ resources_dir = meson.project_source_root() / 'resources'
 
 gui_dependencies = [core, dependency('gtk+-3.0', version: '>= 3.24'), dependency('vte-2.91'), dependency('gio-unix-2.0')]
 gui_sources = files(
+  'advisor/advice-list.c',
+  'advisor/advisor-view.c',
   'application.c',
   'collect/approval.c',
   'collect/collect-view.c',
@@ -45,6 +47,7 @@ gui_sources = files(
   'widgets/empty-state.c',
   'widgets/helpers.c',
   'window-actions.c',
+  'window-advice.c',
   'window-files.c',
   'window-measure.c',
   'window-projects.c',

@@ -14,7 +14,7 @@ struct _CalWindow {
   GtkWidget *body, *welcome; /* the welcome page is NULL unless it shows */
   CalDock *dock;
   CalProjectsView *projects;
-  GtkWidget *collect, *console, *diagnostics;
+  GtkWidget *collect, *console, *diagnostics, *advisor;
   GtkWidget *analyze; /* the run's view that was last in front, or NULL */
 
   CalForm *form;
@@ -45,6 +45,10 @@ void cal_window_add_measure_actions (CalWindow *self);
 void cal_window_update_measure_actions (CalWindow *self);
 void cal_window_measure_pairs (CalWindow *self, CalRunSet *const sides[CAL_N_SIDES],
                                const char *most_pairs);
+
+/* window-advice.c. An update applies the rules to the selected runs now, though none may look. */
+void cal_window_add_advisor (CalWindow *self);
+void cal_window_update_advice (CalWindow *self);
 
 /* window-selection.c */
 void cal_window_add_selection_actions (CalWindow *self);

@@ -145,6 +145,7 @@ cal_window_analyze (CalWindow *self, CalRunSet *set, const char *pane)
     view = cal_analyze_view_new (set->project, &g_array_index (ids, gint64, 0), ids->len);
     cal_set_help_link (view, "analyze.md");
     g_signal_connect_swapped (view, "loaded", G_CALLBACK (update_diagnostics), self);
+    g_signal_connect_swapped (view, "loaded", G_CALLBACK (cal_window_update_advice), self);
     g_signal_connect_swapped (view, "show-diagnostics", G_CALLBACK (show_diagnostics), self);
     g_signal_connect_swapped (view, "destroy", G_CALLBACK (tab_closed), self);
     add_tab (self, key, view, NULL, set);

@@ -177,6 +177,7 @@ add_views (CalWindow *self)
   cal_dock_add_view (self->dock, "console", _ ("Console"), self->console, CAL_AREA_BOTTOM);
   cal_dock_add_view (self->dock, "diagnostics", _ ("Diagnostics"), self->diagnostics,
                      CAL_AREA_BOTTOM);
+  cal_window_add_advisor (self);
   cal_dock_restore_layout (self->dock, layout);
   cal_set_help_link (self->run_bar, "window.md#measuring");
   cal_set_help_link (self->collect, "window.md#measuring");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/spec.h"
 #include "model/run.h"
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
   gint64 saving; /* the most time that the change could save, or absent */
   GStrv measure; /* the measurement to make next, and its options */
   gint64 run_id;
+  char *run_uuid;
   char *command; /* of the run */
 } CalAdvice;
 
@@ -45,3 +47,6 @@ char *cal_advice_saving (const CalAdvice *self);
 
 /* The `caliper` command that makes the next measurement, or NULL. */
 char *cal_advice_next_command (const CalAdvice *self);
+
+/* The same as a specification, of the program as the run INFO started it. */
+CalSpec *cal_advice_next_spec (const CalAdvice *self, const CalRunInfo *info, GError **error);

@@ -154,8 +154,12 @@ make_advice (const Evaluation *self, guint row, GError **error)
     .saving = whole_number (
         number (self, row, has_column (self, "saving") || !is_time ? "saving" : "cost")),
     .run_id = info->id,
+    .run_uuid = g_strdup (info->uuid),
     .command = g_strdup (info->command),
   };
+  /* The kernel's split into user and system time is coarse, so parts can add up to too much. */
+  if (!has_column (self, "saving") && advice->saving > number (self, row, "whole"))
+    advice->saving = whole_number (number (self, row, "whole"));
   return fill_texts (self, row, variant, advice, error) ? g_steal_pointer (&advice) : NULL;
 }
 

@@ -162,6 +162,7 @@ describe_function (CalDiff *diff, const char *name, const Function *function, do
     .cost = llround (growth_of (function)),
     .saving = unit == CAL_UNIT_NANOSECONDS ? llround (growth_of (function)) : CAL_ABSENT,
     .run_id = run->info->id,
+    .run_uuid = g_strdup (run->info->uuid),
     .command = g_strdup (run->info->command),
   };
   return advice;

@@ -37,7 +37,9 @@ serving_level (union perf_mem_data_src source)
   for (guint i = 0; level == CAL_MEMORY_UNKNOWN && i < G_N_ELEMENTS (by_bit); i++)
     if (source.mem_lvl & by_bit[i].bits)
       level = by_bit[i].level;
-  return level;
+  /* Intel names the level that was asked, though the line lay modified in another core's cache. */
+  return source.mem_snoop & PERF_MEM_SNOOP_HITM && level == CAL_MEMORY_L3 ? CAL_MEMORY_OTHER_CACHE
+                                                                          : level;
 }
 
 CalSubject

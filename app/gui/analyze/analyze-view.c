@@ -1,5 +1,6 @@
 #include "analyze/analyze-view.h"
 
+#include "analyze/advice.h"
 #include "analyze/commands.h"
 #include "analyze/export.h"
 #include "analyze/group.h"
@@ -56,7 +57,8 @@ struct _CalAnalyzeView {
 
   GActionMap *actions;
   GCancellable *cancel;
-  const char *first_page; /* interned; to show once the run is loaded, or NULL */
+  const char *first_page;  /* interned; to show once the run is loaded, or NULL */
+  CalAdvice *first_advice; /* likewise */
   GtkGesture *mouse_buttons;
   CalAnalysis *analysis; /* this and the rest are NULL until the run is loaded */
   CalToolbar *toolbar;
@@ -89,6 +91,23 @@ show_detail (CalAnalyzeView *self, const char *id)
 {
   g_settings_set_boolean (cal_gui_settings (), "show-details", TRUE);
   gtk_stack_set_visible_child_name (self->details, id);
+}
+
+void
+cal_analyze_view_show_evidence (CalAnalyzeView *self, CalAdvice *advice, gboolean with_pane)
+{
+  if (!self->analysis) {
+    g_clear_pointer (&self->first_advice, cal_advice_unref);
+    self->first_advice = cal_advice_ref (advice);
+    return;
+  }
+  cal_analysis_go_to_advice (self->analysis, advice);
+  if (advice->function)
+    show_detail (self, "source");
+  if (with_pane)
+    show_page (self, g_strcmp0 (advice->metric, "blocked") == 0 ? "waits"
+                     : advice->function                         ? "costs"
+                                                                : "summary");
 }
 
 static void
@@ -301,6 +320,7 @@ load (GTask *task, gpointer source, gpointer data, GCancellable *cancel)
   loading->findings = cal_findings_new (run, NULL);
   loading->hottest = cal_findings_function_or_hottest (loading->findings, CAL_NONE,
                                                        CAL_AT (run->metrics, CalMetric, 0));
+  cal_findings_prepare_advice (loading->findings);
   g_task_return_boolean (task, TRUE);
 }
 
@@ -332,6 +352,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer view)
   show_subject (self);
   g_signal_connect_swapped (self->analysis, "changed", G_CALLBACK (on_changed), self);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->content));
+  if (self->first_advice)
+    cal_analyze_view_show_evidence (self, self->first_advice, TRUE);
   g_signal_emit (self, loaded, 0);
 }
 
@@ -368,6 +390,7 @@ destroy (GtkWidget *widget)
   g_cancellable_cancel (self->cancel);
   g_clear_object (&self->cancel);
   g_clear_object (&self->mouse_buttons);
+  g_clear_pointer (&self->first_advice, cal_advice_unref);
   if (self->analysis) {
     /* The window may hold on to the actions for a while. */
     g_auto (GStrv) names = g_action_group_list_actions (G_ACTION_GROUP (self->actions));
@@ -396,9 +419,9 @@ cal_analyze_view_class_init (CalAnalyzeViewClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
   const GType in_templates[] = {
-    CAL_TYPE_CALL_GRAPH, CAL_TYPE_CHART,       CAL_TYPE_STATE_BAR,
-    CAL_TYPE_CODE_VIEW,  CAL_TYPE_EMPTY_STATE, CAL_TYPE_FLAME_GRAPH,
-    CAL_TYPE_SPLIT,      CAL_TYPE_TABLE_VIEW,  CAL_TYPE_TIMELINE_VIEW,
+    CAL_TYPE_ADVICE_LIST, CAL_TYPE_CALL_GRAPH,    CAL_TYPE_CHART,       CAL_TYPE_STATE_BAR,
+    CAL_TYPE_CODE_VIEW,   CAL_TYPE_EMPTY_STATE,   CAL_TYPE_FLAME_GRAPH, CAL_TYPE_SPLIT,
+    CAL_TYPE_TABLE_VIEW,  CAL_TYPE_TIMELINE_VIEW,
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (in_templates); i++)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/run.h"
+#include "advise/advice.h"
 
 #include <gtk/gtk.h>
 
@@ -17,6 +17,10 @@ GtkWidget *cal_analyze_view_new (const char *project_path, const gint64 *ids, gu
 /* Brings a pane to the front, now or once the run is loaded: "summary", "costs", "flame", "tree",
  * "graph", "waits", "data" or "usage". One that the run has nothing for is ignored. */
 void cal_analyze_view_show_pane (CalAnalyzeView *self, const char *id);
+
+/* Selects the line of a piece of advice and shows its source, now or once the run is loaded.
+ * WITH_PANE also brings up the pane that has its figures. */
+void cal_analyze_view_show_evidence (CalAnalyzeView *self, CalAdvice *advice, gboolean with_pane);
 
 /* Borrowed; NULL until the run is loaded. */
 CalRun *cal_analyze_view_get_run (CalAnalyzeView *self);

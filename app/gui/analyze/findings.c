@@ -1,5 +1,6 @@
 #include "analyze/findings.h"
 
+#include "advise/advisor.h"
 #include "analyze/calls.h"
 #include "analyze/costs.h"
 #include "analyze/states.h"
@@ -9,6 +10,7 @@
 struct CalFindings {
   CalView *view;
   CalTable *functions, *calls, *waits;
+  GPtrArray *advice;
 };
 
 CalFindings *
@@ -31,6 +33,7 @@ findings_clear (gpointer data)
 {
   CalFindings *self = data;
 
+  g_clear_pointer (&self->advice, g_ptr_array_unref);
   cal_release_later (self->view, (GDestroyNotify)cal_view_unref);
   cal_release_later (self->functions, (GDestroyNotify)cal_table_unref);
   cal_release_later (self->waits, (GDestroyNotify)cal_table_unref);
@@ -55,6 +58,18 @@ cal_findings_functions (CalFindings *self)
   if (g_once_init_enter (&self->functions))
     g_once_init_leave (&self->functions, cal_view_costs (self->view, CAL_LEVEL_FUNCTION, 0));
   return self->functions;
+}
+
+GPtrArray *
+cal_findings_advice (CalFindings *self)
+{
+  if (g_once_init_enter (&self->advice)) {
+    g_autoptr (CalAdvisor) advisor = cal_advisor_new (NULL);
+
+    cal_advisor_add_view (advisor, self->view);
+    g_once_init_leave (&self->advice, cal_advisor_finish (advisor));
+  }
+  return self->advice;
 }
 
 CalTable *

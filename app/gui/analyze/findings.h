@@ -16,6 +16,9 @@ CalTable *cal_findings_functions (CalFindings *self);
 CalTable *cal_findings_calls (CalFindings *self);
 CalTable *cal_findings_waits (CalFindings *self);
 
+/* The CalAdvice on the view, best first. */
+GPtrArray *cal_findings_advice (CalFindings *self);
+
 /* New references, to the view and its waits as they would be with no filter by object. */
 CalView *cal_findings_all_objects (CalFindings *self);
 CalTable *cal_findings_all_waits (CalFindings *self);

@@ -18,6 +18,7 @@ gui_sources += files(
   '../widgets/table-view.c',
   '../widgets/timeline-view.c',
   '../widgets/worker.c',
+  'advice.c',
   'analysis.c',
   'analyze-view.c',
   'calls-panes.c',

@@ -1,5 +1,6 @@
 #include "analyze/source-pane.h"
 
+#include "analyze/advice.h"
 #include "analyze/editor.h"
 #include "analyze/listing.h"
 #include "analyze/source-text.h"
@@ -370,6 +371,7 @@ build (CalPane *pane, GtkBuilder *builder)
     .file_name = CAL_OBJECT (builder, "file_name"),
     .files = CAL_OBJECT (builder, "files"),
   };
+  cal_analysis_show_advice (pane->analysis, CAL_OBJECT (builder, "advice"), CAL_CARDS_REMEDIES);
   cal_code_view_set_up (self->source.view, _ ("Source"), cal_analyze_menu ("source"));
   cal_code_view_set_up (self->code.view, _ ("Disassembly"), cal_analyze_menu ("source"));
   cal_set_accessible_name (GTK_WIDGET (self->files), _ ("Source file"));

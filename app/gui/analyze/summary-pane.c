@@ -1,3 +1,4 @@
+#include "analyze/advice.h"
 #include "analyze/costs.h"
 #include "analyze/facts.h"
 #include "analyze/pane.h"
@@ -290,6 +291,7 @@ build (CalPane *pane, GtkBuilder *builder)
   g_signal_connect_swapped (self->waits, "key-activated", G_CALLBACK (show_wait), pane);
   gtk_widget_set_visible (GTK_WIDGET (self->states), cal_run_has_waits (pane->analysis->run));
   gtk_widget_hide (self->waits_box);
+  cal_analysis_show_advice (pane->analysis, CAL_OBJECT (builder, "advice"), CAL_CARDS_HEADLINES);
   show_facts (builder, pane->analysis->run);
   show_trust (builder, pane->analysis->run);
 }

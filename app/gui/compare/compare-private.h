@@ -1,5 +1,6 @@
 #pragma once
 
+#include "advisor/advice-list.h"
 #include "compare/compare-view.h"
 #include "compare/comparison.h"
 #include "widgets/code-view.h"
@@ -39,6 +40,7 @@ struct _CalCompareView {
   GtkStack *stack;
   CalEmptyState *failure;
   GtkWidget *banner, *offer_pairs, *offer_repeats;
+  CalAdviceList *advice;
   GtkImage *icon;
   GtkLabel *sentence, *culprit, *notes, *legend;
   GtkComboBoxText *metric;

@@ -163,6 +163,7 @@ show (gpointer data, gpointer owner)
   g_clear_pointer (&self->comparison, cal_comparison_unref);
   CalComparison *comparison = self->comparison = cal_comparison_ref (job->comparison);
   show_verdict (self, comparison->diff);
+  cal_advice_list_set (self->advice, comparison->advice, CAL_CARDS_REMEDIES);
   offer_metrics (self);
   if (job->swaps)
     g_signal_emit (self, swapped, 0);
@@ -231,6 +232,19 @@ on_offer_accepted (GtkWidget *button, CalCompareView *self)
 }
 
 static void
+on_evidence_wanted (CalCompareView *self, const CalAdvice *advice)
+{
+  const CalTable *functions = self->comparison->functions;
+  guint name = cal_table_find_column (functions, "function", NULL);
+
+  for (guint row = 0; row < functions->n_rows; row++)
+    if (g_strcmp0 (cal_table_cell (functions, row, name)->text, advice->function) == 0) {
+      cal_compare_select (self, functions->keys[row]);
+      return;
+    }
+}
+
+static void
 on_search_changed (CalCompareView *self)
 {
   cal_table_view_search (self->functions, cal_compare_search_text (self));
@@ -266,13 +280,13 @@ cal_compare_view_class_init (CalCompareViewClass *class)
     const char *name;
     gssize offset;
   } children[] = {
-    CHILD (stack),         CHILD (failure),    CHILD (banner),     CHILD (offer_pairs),
-    CHILD (offer_repeats), CHILD (icon),       CHILD (sentence),   CHILD (culprit),
-    CHILD (notes),         CHILD (legend),     CHILD (metric),     CHILD (shares),
-    CHILD (my_code),       CHILD (by_base),    CHILD (bottom_up),  CHILD (search),
-    CHILD (pages),         CHILD (flame_page), CHILD (tree_page),  CHILD (functions),
-    CHILD (tree),          CHILD (totals),     CHILD (conditions), CHILD (flame),
-    CHILD (sources),
+    CHILD (stack),       CHILD (failure),       CHILD (advice),     CHILD (banner),
+    CHILD (offer_pairs), CHILD (offer_repeats), CHILD (icon),       CHILD (sentence),
+    CHILD (culprit),     CHILD (notes),         CHILD (legend),     CHILD (metric),
+    CHILD (shares),      CHILD (my_code),       CHILD (by_base),    CHILD (bottom_up),
+    CHILD (search),      CHILD (pages),         CHILD (flame_page), CHILD (tree_page),
+    CHILD (functions),   CHILD (tree),          CHILD (totals),     CHILD (conditions),
+    CHILD (flame),       CHILD (sources),
   };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
 
@@ -297,6 +311,7 @@ cal_compare_view_init (CalCompareView *self)
   static const GActionEntry actions[] = { { "swap", on_swap }, { "save", on_save } };
 
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect_swapped (self->advice, "show-evidence", G_CALLBACK (on_evidence_wanted), self);
   self->cancel = g_cancellable_new ();
   self->selected = CAL_NONE;
   for (guint i = 0; i < CAL_COMPARE_N_WORKERS; i++)

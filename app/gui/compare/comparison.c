@@ -1,5 +1,6 @@
 #include "compare/comparison.h"
 
+#include "advise/advisor.h"
 #include "analyze/compare/findings.h"
 #include "analyze/group.h"
 
@@ -28,6 +29,7 @@ cal_comparison_new (CalDiff *diff)
   self->functions = cal_diff_functions (diff);
   self->totals = cal_diff_totals (diff);
   self->conditions = cal_diff_conditions (diff);
+  self->advice = cal_explain_regression (diff, NULL);
   self->metrics
       = common_metrics (diff->runs[CAL_SIDE_BASE]->pdata[0], diff->runs[CAL_SIDE_NEW]->pdata[0]);
   return self;
@@ -51,6 +53,7 @@ comparison_clear (gpointer data)
       g_free (self->sides[side]);
     }
   g_clear_pointer (&self->overlay, cal_view_unref);
+  g_ptr_array_unref (self->advice);
   g_strfreev (self->metrics);
   cal_table_unref (self->functions);
   cal_table_unref (self->totals);

@@ -6,7 +6,8 @@
 typedef struct {
   CalDiff *diff;
   CalTable *functions, *totals, *conditions;
-  GStrv metrics; /* those that both sides have */
+  GPtrArray *advice; /* CalAdvice that explains a regression */
+  GStrv metrics;     /* those that both sides have */
 
   /* Made by whichever job first needs them. */
   CalView *overlay;

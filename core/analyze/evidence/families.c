@@ -18,13 +18,15 @@ static const struct {
               "std::_Hashtable::_M_rehash* std::__hash_table::__rehash* "
               "alloc::raw_vec::finish_grow runtime.growslice" },
   { "shifting", "std::vector::erase std::vector::_M_erase std::vector::_M_insert_aux" },
-  { "copy", "memcpy memmove mempcpy wmemcpy std::vector::vector(copy) std::vector::operator=(copy) "
+  { "copy", "memcpy memmove mempcpy wmemcpy std::operator+ std::vector::vector(copy) "
+            "std::vector::operator=(copy) "
             "std::basic_string::basic_string(copy) std::basic_string::operator=(copy) "
             "std::basic_string::_M_assign std::map::map(copy) std::set::set(copy) "
             "std::_Rb_tree::_M_copy std::_Hashtable::_Hashtable(copy)" },
   { "fill", "memset bzero explicit_bzero" },
   { "length", "strlen wcslen strcat strncat" },
   { "compare", "strcmp strncmp strcasecmp strncasecmp strcasecmp_l memcmp bcmp memcmpeq" },
+  { "search", "std::find std::find_if std::any_of lfind lsearch" },
   { "tree", "std::map::find std::map::operator[] std::map::at std::map::count std::map::contains "
             "std::set::find std::set::count std::set::contains" },
   { "math", "sin cos tan sincos asin acos atan atan2 sinh cosh tanh exp exp2 exp10 expm1 log log2 "

@@ -175,6 +175,65 @@ linear_search (int fixed)
                  : find_name (names[i % N]);
 }
 
+APART static long
+sum_odd (int fixed)
+{
+  unsigned long seed = 1;
+  long sum = 0;
+
+  for (long i = 0, count = scaled (30000000); i < count; i++) {
+    unsigned number = next_random (&seed);
+
+    if (fixed)
+      sum += number * (number & 1);
+    else if (number & 1) { __asm__ volatile (""); sum += number; } /* branch-misses */
+  }
+  return sum;
+}
+
+static void
+branch_misses (int fixed)
+{
+  sink = sum_odd (fixed);
+}
+
+#define UNROLLED(count) __asm__ volatile (".rept " #count "\n.nops 8\n.endr")
+
+static void
+front_end (int fixed)
+{
+  for (long i = 0, count = scaled (15000); i < count; i++) {
+    if (!fixed)
+      UNROLLED (32768); /* front-end */
+    for (int part = 0; fixed && part < 512; part++)
+      UNROLLED (64);
+  }
+}
+
+static long keys[N];
+
+APART static long
+find_key (long key)
+{
+  for (long i = 0; i < N; i++) if (keys[i] == key) return i; /* linear-search */
+  return -1;
+}
+
+static int
+compare_keys (const void *a, const void *b)
+{
+  return *(const long *)a - *(const long *)b;
+}
+
+static void
+key_search (int fixed)
+{
+  for (int i = 0; i < N; i++)
+    keys[i] = i;
+  for (long i = 0; i < scaled (200000); i++)
+    sink = fixed ? !bsearch (&keys[i % N], keys, N, sizeof *keys, compare_keys) : find_key (i % N);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -188,6 +247,9 @@ main (int argc, char **argv)
     { "formatting", formatting },
     { "pattern-compiling", pattern_compiling },
     { "linear-search", linear_search },
+    { "key-search", key_search },
+    { "branch-misses", branch_misses },
+    { "front-end", front_end },
     { NULL },
   };
 

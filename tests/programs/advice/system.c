@@ -47,7 +47,7 @@ static void
 syncing (int fixed)
 {
   int log = open ("log", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  long count = scaled (300);
+  long count = scaled (1000);
 
   for (long i = 1; i <= count; i++) {
     sink = write (log, "one record\n", 11);
@@ -143,6 +143,23 @@ static void
 atomics (int fixed)
 {
   run_threads (2, count_events);
+}
+
+static void *
+count_own_events (void *index)
+{
+  static volatile long counters[32] __attribute__ ((aligned (128)));
+  volatile long *own = &counters[(long)index * (is_fixed ? 16 : 1)];
+
+  for (long i = 0, count = scaled (10000000); i < count; i++)
+    __atomic_fetch_add (own, 1, __ATOMIC_RELAXED); /* false-sharing */
+  return NULL;
+}
+
+static void
+false_sharing (int fixed)
+{
+  run_threads (2, count_own_events);
 }
 
 static sem_t asked, answered;
@@ -294,6 +311,7 @@ main (int argc, char **argv)
     { "blocking-under-lock", blocking_under_lock },
     { "lock-overhead", lock_overhead },
     { "atomics", atomics },
+    { "false-sharing", false_sharing },
     { "spinning", spinning },
     { "sleep-polling", sleep_polling },
     { "serial-phase", serial_phase },
