@@ -37,6 +37,14 @@ def mapping(path: str, start: int, time: int = 0, misc: int = USER, offset: int 
     return record(1, task + words(start, 0x100000, offset) + name + task + words(time), misc)
 
 
+def built_mapping(path: str, start: int, build_id: bytes) -> bytes:
+    """Executable code, from the file that has this build ID."""
+    name = path.encode() + bytes(8 - len(path) % 8)
+    task, identity = struct.pack("<II", PID, PID), struct.pack("<I20sII", 20, build_id, 5, 2)
+    body = task + words(start, 0x100000, 0) + identity + name + task + words(0)
+    return record(10, body, USER | 1 << 14)
+
+
 def sample(ip: int, time: int, period: int = 1, rest: bytes = b"", misc: int = USER) -> bytes:
     return record(9, words(ip, PID << 32 | PID, time, period) + rest, misc)
 

@@ -73,7 +73,7 @@ def test_a_run_gets_the_room(window):
 
 
 def test_every_view_closes_and_comes_back_by_key(window):
-    keys = {"Projects": "p", "Collect": "l", "Console": "t", "Diagnostics": "d"}
+    keys = {"Projects": "p", "Collect": "l", "Advisor": "y", "Console": "t", "Diagnostics": "d"}
     for title, key in keys.items():
         window.key(f"ctrl+shift+{key}", "ctrl+w")
         window.wait_gone("page tab", title)

@@ -9,6 +9,7 @@ import pytest
 from advice_cases import CASES, Build, Programs, advise, marked_lines
 from support import ROOT
 
+BUILD_ID = bytes(range(20))
 TESTED_APART = {"busy-machine", "false-sharing"}
 WAITS_FOR_DISK = """select 1 from run where (select sum(blocked) from wait_sites
     where inner_family = 'sync') > max(2e7, (wall - preempted) / 5)"""
@@ -87,13 +88,13 @@ def test_a_busy_machine_is_told_from_a_quiet_one(programs):
 @pytest.mark.parametrize("is_shared", [True, False])
 def test_false_sharing_in_a_recording_of_loads(programs, is_shared):
     workspace = programs.workspace
-    program = workspace.compile("system.c", "-Wl,--build-id=none", output="sharing")
+    program = workspace.compile("system.c", f"-Wl,--build-id=0x{BUILD_ID.hex()}", output="sharing")
     listing = workspace.run("objdump", "-d", "--disassemble=count_own_events", program).stdout
     address = int(re.search(r"^ *(\w+):.*\block ", listing, re.M)[1], 16)
     load, hit, l1, l3, modified_elsewhere = 2, 2 << 5, 8 << 5, 0x40 << 5, 0x10 << 19
     access = (180, load | hit | l3 | modified_elsewhere) if is_shared else (5, load | hit | l1)
     start = 0x500000
-    records = [perf_files.mapping(str(program), start)] + [
+    records = [perf_files.built_mapping(str(program), start, BUILD_ID)] + [
         perf_files.sample(start + address, time, 1, perf_files.words(*access))
         for time in range(1, 201)
     ]
