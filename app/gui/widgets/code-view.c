@@ -86,6 +86,16 @@ distance_from_middle (CalCodeView *self, int *half)
   return (int)self->row - gtk_text_iter_get_line (&middle);
 }
 
+/* Lines have no height until they are laid out, and those above the row then push it away. */
+static gboolean
+is_laid_out (CalCodeView *self)
+{
+  GdkRectangle visible;
+
+  gtk_text_view_get_visible_rect (GTK_TEXT_VIEW (self), &visible);
+  return visible.y + visible.height >= 0.9 * self->row * cal_widget_line_height (self);
+}
+
 /* A text view lays its lines out bit by bit, and a scroll made meanwhile can land anywhere. So this
  * scrolls at each frame, until the row has stayed in place for a few. */
 static gboolean
@@ -101,7 +111,7 @@ steer (GtkWidget *widget, GdkFrameClock *clock, gpointer data)
     return G_SOURCE_REMOVE;
   }
   if (half > 0 && distance <= (is_near_end ? half : 1)) {
-    self->frames_steady++;
+    self->frames_steady += is_laid_out (self);
   } else {
     self->frames_steady = 0;
     centre_cursor (self);
