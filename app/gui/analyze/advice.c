@@ -3,6 +3,7 @@
 #include "analyze/analyze-view.h"
 
 #define MOST_QUICK_SAMPLES 50000
+#define MOST_QUICK_FRAMES 1000
 /* The Summary has its own line for few samples and a busy machine. */
 #define MOST_FOR_CAVEATS 30
 
@@ -46,7 +47,9 @@ cal_analysis_go_to_advice (CalAnalysis *self, const CalAdvice *advice)
 static gboolean
 is_quick (CalFindings *findings)
 {
-  return cal_view_run (cal_findings_view (findings))->samples.time->len <= MOST_QUICK_SAMPLES;
+  const CalRun *run = cal_view_run (cal_findings_view (findings));
+
+  return run->samples.time->len <= MOST_QUICK_SAMPLES && run->frames->len <= MOST_QUICK_FRAMES;
 }
 
 void
