@@ -6,8 +6,6 @@
 #define LONGEST_MOVED_LOOP 96
 #define LOOK_BACK 4
 
-static const guint8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-
 /* A detour that is being tried, and what it needs. */
 typedef struct {
   CalDetour detour;
@@ -24,30 +22,13 @@ attempt_clear (Attempt *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Attempt, attempt_clear)
 
-static gboolean
-starts_with_marker (const CalPatcher *self, const CalRoutine *routine)
-{
-  return routine->end - routine->start > sizeof endbr64
-         && memcmp (cal_code_at (self, routine->start).at, endbr64, sizeof endbr64) == 0;
-}
-
-/* A function that starts by pushing must have given up its frame before it jumps to its start. */
-static gboolean
-starts_with_push (const CalPatcher *self, const CalRoutine *routine)
-{
-  CalCursor code = cal_code_at (
-      self, routine->start + (starts_with_marker (self, routine) ? sizeof endbr64 : 0));
-  guint opcode = cal_cursor_unsigned (&code, 1);
-
-  return (opcode == 0x41 ? cal_cursor_unsigned (&code, 1) : opcode) >> 3 == 0x0a;
-}
-
 /* Whether a branch to the entry of routine TO goes on with a call that has been counted. */
 static gboolean
 is_same_call (const CalPatcher *self, const CalRoutine *from, const CalRoutine *to, const CalOp *op)
 {
+  /* A function that starts by pushing has given up its frame if it jumps to its start. */
   if (from == to)
-    return op->kind != CAL_OP_CALL && !starts_with_push (self, to);
+    return op->kind != CAL_OP_CALL && !cal_routine_starts_with_push (self, to);
   if (!from->name || !to->name)
     return FALSE;
 
@@ -221,8 +202,9 @@ place_entries (CalPatcher *self, guint jump_size)
       continue;
 
     /* Indirect branches may need the endbr64, so it goes only if nothing else will do. */
-    if (!starts_with_marker (self, routine)
-        || !try_entry (self, id, routine->start + sizeof endbr64, jump_size))
+    guint64 body = cal_routine_body (self, routine);
+
+    if (!try_entry (self, id, body, jump_size) && body != routine->start)
       try_entry (self, id, routine->start, jump_size);
   }
 }

@@ -59,7 +59,7 @@ typedef struct {
   CalElfFile *file;
   guint64 text, size;
   const guint8 *code;
-  guint8 *marks[CAL_N_MARKS]; /* a bit for each byte of the text */
+  guint8 *marks; /* for each eight bytes of the text, a byte of each mark, so they share a cache line */
 
   GArray *routines;     /* CalRoutine, by address */
   GArray *arrivals;     /* CalArrival, by target */
@@ -75,14 +75,14 @@ cal_is_marked (const CalPatcher *self, CalMark mark, guint64 address)
 {
   guint64 offset = address - self->text;
 
-  return offset < self->size && self->marks[mark][offset / 8] >> offset % 8 & 1;
+  return offset < self->size && self->marks[offset / 8 * CAL_N_MARKS + mark] >> offset % 8 & 1;
 }
 
 static inline void
 cal_mark (CalPatcher *self, CalMark mark, guint64 start, guint64 end)
 {
   for (guint64 offset = start - self->text; offset < MIN (end - self->text, self->size); offset++)
-    self->marks[mark][offset / 8] |= 1 << offset % 8;
+    self->marks[offset / 8 * CAL_N_MARKS + mark] |= 1 << offset % 8;
 }
 
 static inline gboolean
@@ -125,6 +125,12 @@ CalId cal_routine_near (const CalPatcher *self, guint64 address);
 
 /* The instructions of a routine, as far as they can be decoded. */
 GArray *cal_routine_decode (const CalPatcher *self, const CalRoutine *routine);
+
+/* Its start, or what follows the endbr64 there. */
+guint64 cal_routine_body (const CalPatcher *self, const CalRoutine *routine);
+
+/* Whether it starts by saving a register, as compiled functions with a frame do. */
+gboolean cal_routine_starts_with_push (const CalPatcher *self, const CalRoutine *routine);
 
 /* Whether it is the function that unwinders find their tables by. */
 gboolean cal_routine_finds_tables (const CalRoutine *routine);

@@ -1,3 +1,4 @@
+#include "model/bulk.h"
 #include "patch/patcher.h"
 #include "symbols/debug-files.h"
 
@@ -100,14 +101,14 @@ plan_file (CalPlan *self, CalElfFile *file, const CalPlanRequest *request)
   g_autoptr (GArray) system_calls = g_array_new (FALSE, FALSE, sizeof (CalId));
   g_autoptr (GArray) detours = g_array_new (FALSE, FALSE, sizeof (CalDetour));
   g_autoptr (GArray) redirects = g_array_new (FALSE, FALSE, sizeof (CalOp));
-  gsize mark_size = self->text_size / 8 + 1;
-  g_autofree guint8 *marks = g_malloc0_n (CAL_N_MARKS, mark_size);
+  g_autofree guint8 *marks = cal_bulk_new (guint8, (self->text_size / 8 + 1) * CAL_N_MARKS);
   CalPatcher patcher = {
     .request = request,
     .file = file,
     .text = self->text,
     .size = self->text_size,
     .code = cal_elf_file_read_at (file, self->text).at,
+    .marks = marks,
     .routines = routines,
     .arrivals = arrivals,
     .system_calls = system_calls,
@@ -115,8 +116,6 @@ plan_file (CalPlan *self, CalElfFile *file, const CalPlanRequest *request)
     .redirects = redirects,
   };
 
-  for (CalMark mark = 0; mark < CAL_N_MARKS; mark++)
-    patcher.marks[mark] = marks + mark * mark_size;
   cal_find_routines (&patcher, separate, mini);
   if (routines->len > 0)
     plan_patches (self, &patcher);

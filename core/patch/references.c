@@ -4,6 +4,10 @@
  * so every offset is tried as a branch, and only those that would matter are checked by decoding.
  */
 
+#define LONGEST_INSTRUCTION 15
+#define RUN_UP 40
+#define BLOCK 1024
+
 typedef struct {
   CalPatcher *patcher;
   CalId id;
@@ -43,9 +47,32 @@ decode_until (Scan *self, guint64 address)
   return TRUE;
 }
 
+/* Saves decoding a long way. An instruction starts in any 15 bytes, and from wherever that is,
+ * decoding would lead to a real branch. */
+static gboolean
+may_be_branch (const Scan *self, guint64 field)
+{
+  guint64 first = field - RUN_UP, seen = 0;
+  CalOp op;
+
+  if (field < self->op.end + 4UL * RUN_UP)
+    return TRUE;
+  for (guint64 start = first; start < first + LONGEST_INSTRUCTION; start++)
+    for (op.end = start; op.end < field && !(seen >> (op.end - first) & 1);) {
+      seen |= (guint64)1 << (op.end - first);
+      if (!cal_op_at (self->patcher, op.end, &op))
+        break;
+      if (op.field && op.address + op.field == field)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static void
 check_arrival (Scan *self, guint64 field, guint64 target)
 {
+  if (!may_be_branch (self, field))
+    return;
   if (!decode_until (self, field))
     mark_entered (self->patcher, target);
   else if (self->op.target == target && self->op.address + self->op.field == field)
@@ -126,34 +153,61 @@ try_escape (Scan *self, const guint8 *at, guint64 address)
         |= *self->op.bytes == 0xf3 && self->op.bytes + self->op.modrm == at + 2;
 }
 
+static inline void
+try_opcode (Scan *self, const guint8 *at, guint64 address)
+{
+  if (*at == 0x0f)
+    try_escape (self, at, address);
+  else if (*at == 0xe8 || *at == 0xe9)
+    try_branch (self, address + 1, address + 5 + read_distance (at + 1),
+                *at == 0xe8 ? CAL_MARK_CALLED : CAL_MARK_JUMPED, FALSE);
+  else if (*at != 0x8d)
+    try_branch (self, address + 1, address + 2 + (gint8)at[1], CAL_MARK_BRANCHED, TRUE);
+  else if ((at[1] & 0xc7) == 5)
+    try_address (self, address + 6 + read_distance (at + 2));
+}
+
+/* Lists the offsets that are worth a look first, which takes no branch that could be mispredicted. */
+static void
+scan_block (Scan *self, guint64 start, guint size, gboolean with_short_branches)
+{
+  enum { SHORT = 1, LONG = 2, ESCAPE = 4, LOAD = 8 };
+  static const guint8 firsts[256]
+      = { [0x0f] = ESCAPE, [0x70 ... 0x7f] = SHORT, [0x8d] = LOAD, [0xe0 ... 0xe3] = SHORT,
+          [0xe8] = LONG,   [0xe9] = LONG,           [0xeb] = SHORT };
+  static const guint8 seconds[256]
+      = { [0x05] = ESCAPE | LOAD, [0x0d] = LOAD, [0x15] = LOAD, [0x1d] = LOAD, [0x25] = LOAD,
+          [0x2d] = LOAD, [0x35] = LOAD, [0x3d] = LOAD, [0x80 ... 0x8f] = ESCAPE, [0xae] = ESCAPE };
+  CalCursor code = cal_code_at (self->patcher, start);
+  guint always = LONG | (with_short_branches ? SHORT : 0), count = 0;
+  guint8 padded[BLOCK + 8];
+  guint16 offsets[BLOCK + 1];
+
+  if (cal_cursor_left (&code) < size + 8)
+    code.at = memcpy (memset (padded, 0, sizeof padded), code.at, cal_cursor_left (&code));
+  for (guint i = 0; i < size; i++) {
+    offsets[count] = i;
+    count += (firsts[code.at[i]] & (seconds[code.at[i + 1]] | always)) != 0;
+  }
+  for (guint i = 0; i < count; i++)
+    try_opcode (self, code.at + offsets[i], start + offsets[i]);
+}
+
 static void
 scan_routine (CalPatcher *self, CalId id)
 {
-  static const guint8 matters[256]
-      = { [0x0f] = 1, [0x70 ... 0x7f] = 1, [0x8d] = 1, [0xe0 ... 0xe3] = 1,
-          [0xe8] = 1, [0xe9] = 1,          [0xeb] = 1 };
   const CalRoutine *routine = cal_routine (self, id);
   Scan scan = { self, id, routine, { .end = routine->start } };
-  const guint8 *code = self->code - self->text;
-  guint8 tail[8] = { 0 };
+  guint reach = CAL_SHORT_REACH + CAL_WATCHED_BYTES;
 
-  for (guint64 address = routine->start; address < routine->limit; address++) {
-    const guint8 *at = code + address;
+  /* Short branches reach the first bytes of a routine only from near its ends. */
+  guint64 head = MIN (routine->start + reach, routine->limit);
+  guint64 tail = routine->limit - MIN (routine->limit - head, reach);
 
-    if (!matters[*at])
-      continue;
-    if (G_UNLIKELY (self->text + self->size - address < sizeof tail))
-      at = memcpy (tail, at, self->text + self->size - address);
-    if (*at == 0x0f)
-      try_escape (&scan, at, address);
-    else if (*at == 0xe8 || *at == 0xe9)
-      try_branch (&scan, address + 1, address + 5 + read_distance (at + 1),
-                  *at == 0xe8 ? CAL_MARK_CALLED : CAL_MARK_JUMPED, FALSE);
-    else if (*at != 0x8d)
-      try_branch (&scan, address + 1, address + 2 + (gint8)at[1], CAL_MARK_BRANCHED, TRUE);
-    else if ((at[1] & 0xc7) == 5)
-      try_address (&scan, address + 6 + read_distance (at + 2));
-  }
+  scan_block (&scan, routine->start, head - routine->start, TRUE);
+  for (guint64 start = head; start < tail; start += BLOCK)
+    scan_block (&scan, start, MIN (tail - start, BLOCK), FALSE);
+  scan_block (&scan, tail, routine->limit - tail, TRUE);
   if (scan.makes_system_calls)
     g_array_append_val (self->system_calls, id);
 }

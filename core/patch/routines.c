@@ -165,3 +165,22 @@ cal_routine_finds_tables (const CalRoutine *routine)
   return routine->name && g_str_has_prefix (routine->name, "_Unwind_Find_FDE")
          && !strchr (routine->name, '.');
 }
+
+guint64
+cal_routine_body (const CalPatcher *self, const CalRoutine *routine)
+{
+  static const guint8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+  gboolean is_marked = routine->end - routine->start > sizeof endbr64
+                       && memcmp (cal_code_at (self, routine->start).at, endbr64, sizeof endbr64) == 0;
+
+  return routine->start + (is_marked ? sizeof endbr64 : 0);
+}
+
+gboolean
+cal_routine_starts_with_push (const CalPatcher *self, const CalRoutine *routine)
+{
+  CalCursor code = cal_code_at (self, cal_routine_body (self, routine));
+  guint opcode = cal_cursor_unsigned (&code, 1);
+
+  return (opcode == 0x41 ? cal_cursor_unsigned (&code, 1) : opcode) >> 3 == 0x0a;
+}

@@ -2,8 +2,8 @@
 
 /* Writes the stubs, and the tables that tell a process what to change. */
 
-/* A function that has had this many calls has cost what it costs to take its patch out. */
-#define HOT_CALLS 4096
+/* For coverage, a function asks after this many calls to have its patch taken out. */
+#define HOT_CALLS 128
 
 #define STUB_ALIGNMENT 16
 
@@ -81,6 +81,8 @@ needs_care (const CalPatcher *self, const CalRoutine *routine)
 {
   gboolean is_called = cal_is_marked (self, CAL_MARK_CALLED, routine->start);
 
+  if (routine->has_plain_entry && cal_routine_starts_with_push (self, routine))
+    return FALSE;
   return (!is_called && !routine->has_plain_entry)
          || (!is_called && !routine->name && cal_is_marked (self, CAL_MARK_JUMPED, routine->start))
          || (!is_called && cal_is_marked (self, CAL_MARK_BRANCHED, routine->start))

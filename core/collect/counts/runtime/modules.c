@@ -2,19 +2,22 @@
 
 /* Puts plans into effect, and takes patches out again. */
 
-#define MOST_MODULES 1024
+#define MOST_MODULES 1000
 #define MEGABYTE 0x100000UL
 #define NEAR (1024 * MEGABYTE)
 #define CACHE_LINE 64
+#define HOT_BATCH 256
 
 typedef struct {
   uint64_t text; /* 0 for a free entry */
   uint64_t text_size, stubs, size;
+  uint64_t *hot; /* a page of addresses in the stubs whose patches may go */
+  uint32_t n_hot, is_busy;
 } Module;
 
 static Module modules[MOST_MODULES];
 static uint32_t n_modules;
-static int is_retired, is_changing_code;
+static int is_retired;
 
 static long
 protect (uint64_t start, uint64_t size, int more)
@@ -168,6 +171,10 @@ forget_modules (uint64_t start, uint64_t size)
 
       module->size = 0;
       KERNEL (munmap, module->stubs, stubs_size);
+      if (module->hot)
+        KERNEL (munmap, module->hot, PAGE);
+      module->hot = NULL;
+      module->n_hot = module->is_busy = 0;
       __atomic_store_n (&module->text, 0, __ATOMIC_RELEASE);
     }
 }
@@ -184,10 +191,10 @@ retire (void)
   ask (&(CalQuestion){ CAL_TELL_RETIRED });
 }
 
-static const Module *
+static Module *
 find_module (uint64_t pc)
 {
-  for (const Module *module = modules; module < modules + n_modules; module++)
+  for (Module *module = modules; module < modules + n_modules; module++)
     if (__atomic_load_n (&module->size, __ATOMIC_ACQUIRE)
         && (pc - module->stubs < module->size || pc - module->text < module->text_size))
       return module;
@@ -207,26 +214,51 @@ find_row (uint64_t pc, uint64_t *text, int *is_counting_arc)
 }
 
 /* Other threads may run the jump meanwhile, so it goes by one store within a cache line. */
+static void
+take_out (const CalPatch *patch, uint64_t text)
+{
+  uint64_t at = text + patch->at;
+  uint64_t word_at = at % CACHE_LINE > CACHE_LINE - 8 ? at & -8UL : at;
+  uint64_t word = *(const uint64_t *)word_at;
+
+  if (at + patch->size > word_at + 8)
+    return;
+  copy_bytes ((char *)&word + (at - word_at), patch->original, patch->size);
+  *(volatile uint64_t *)word_at = word;
+}
+
+static void
+take_out_hot (const Module *module)
+{
+  const CalPlanHeader *plan = (const CalPlanHeader *)module->stubs;
+
+  if (protect (module->text, module->text_size, PROT_WRITE) != 0)
+    return;
+  for (uint32_t i = 0; i < HOT_BATCH; i++) {
+    const CalStubRow *row = cal_plan_find_row (plan, module->stubs, module->text, module->hot[i]);
+
+    take_out (cal_plan_find_patch (plan, row->original), module->text);
+  }
+  protect (module->text, module->text_size, 0);
+}
+
+/* Making code writable is slow, so patches go in batches. A function that is very hot soon fills a
+ * batch alone. */
 void
 on_hot (Registers *registers)
 {
-  const Module *module = find_module (registers->return_address);
-  const CalPlanHeader *plan = (const CalPlanHeader *)module->stubs;
-  const CalPatch *patch = cal_plan_find_patch (
-      plan,
-      cal_plan_find_row (plan, module->stubs, module->text, registers->return_address)->original);
-  uint64_t at = module->text + patch->at;
-  uint64_t word_at = at % CACHE_LINE > CACHE_LINE - 8 ? at & -8UL : at;
+  Module *module = find_module (registers->return_address);
 
-  if (at + patch->size > word_at + 8
-      || __atomic_exchange_n (&is_changing_code, 1, __ATOMIC_ACQUIRE))
+  if (__atomic_exchange_n (&module->is_busy, 1, __ATOMIC_ACQUIRE))
     return;
-  if (protect (word_at, 8, PROT_WRITE) == 0) {
-    uint64_t word = *(const uint64_t *)word_at;
-
-    copy_bytes ((char *)&word + (at - word_at), patch->original, patch->size);
-    *(volatile uint64_t *)word_at = word;
-    protect (word_at, 8, 0);
+  if (!module->hot)
+    module->hot = (uint64_t *)KERNEL (mmap, 0, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  if (has_failed ((long)module->hot))
+    return;
+  module->hot[module->n_hot++] = registers->return_address;
+  if (module->n_hot == HOT_BATCH) {
+    take_out_hot (module);
+    module->n_hot = 0;
   }
-  __atomic_store_n (&is_changing_code, 0, __ATOMIC_RELEASE);
+  __atomic_store_n (&module->is_busy, 0, __ATOMIC_RELEASE);
 }
