@@ -23,6 +23,7 @@
 #define CAL_PLAN_STUBS 320
 
 #define CAL_RED_ZONE 128
+#define CAL_CACHE_LINE 64
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

@@ -1,4 +1,3 @@
-#include "model/bulk.h"
 #include "patch/patcher.h"
 #include "symbols/debug-files.h"
 
@@ -101,7 +100,7 @@ plan_file (CalPlan *self, CalElfFile *file, const CalPlanRequest *request)
   g_autoptr (GArray) system_calls = g_array_new (FALSE, FALSE, sizeof (CalId));
   g_autoptr (GArray) detours = g_array_new (FALSE, FALSE, sizeof (CalDetour));
   g_autoptr (GArray) redirects = g_array_new (FALSE, FALSE, sizeof (CalOp));
-  g_autofree guint8 *marks = cal_bulk_new (guint8, (self->text_size / 8 + 1) * CAL_N_MARKS);
+  g_autofree guint8 *marks = g_malloc0_n (self->text_size / 8 + 1, CAL_N_MARKS);
   CalPatcher patcher = {
     .request = request,
     .file = file,

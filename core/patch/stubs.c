@@ -106,13 +106,22 @@ put_arc_count (Writer *self, guint counter, guint pushed)
   note (self, pushed);
 }
 
+/* By one store, and without harm to the islands and hooks that rely on it. */
+static gboolean
+can_be_taken_out (const CalDetour *detour, const CalRoutine *routine)
+{
+  guint size = detour->island ? CAL_SHORT_JUMP_SIZE : CAL_NEAR_JUMP_SIZE;
+
+  return !detour->is_hook && !cal_routine_finds_tables (routine) && detour->spare == detour->start + size
+         && detour->start % CAL_CACHE_LINE + size <= CAL_CACHE_LINE;
+}
+
 static void
 put_count (Writer *self, const CalDetour *detour, const CalRoutine *routine)
 {
   CalProbeKind kind = self->patcher->request->kind;
   guint32 offset = CAL_SET_COUNTERS + 8 * routine->counter;
   gboolean with_care = needs_care (self->patcher, routine);
-  guint jump_size = detour->island ? CAL_SHORT_JUMP_SIZE : CAL_NEAR_JUMP_SIZE;
 
   if (with_care) {
     PUT (self, 0x48, 0x8d, 0x64, 0x24, 0x80); /* lea -128(%rsp), %rsp */
@@ -125,8 +134,7 @@ put_count (Writer *self, const CalDetour *detour, const CalRoutine *routine)
   else
     PUT (self, 0x65, 0x48, 0xff, 0x04, 0x25, WORD (offset)); /* incq %gs:offset */
 
-  if (kind == CAL_PROBE_REACHED && !detour->is_hook && !cal_routine_finds_tables (routine)
-      && detour->spare == detour->start + jump_size) {
+  if (kind == CAL_PROBE_REACHED && can_be_taken_out (detour, routine)) {
     PUT (self, 0x65, 0xf7, 0x04, 0x25, WORD (offset), WORD (HOT_CALLS - 1)); /* testl */
     PUT (self, 0x75, 6);                                                     /* jnz */
     put_handler_call (self, CAL_PLAN_ON_HOT);

@@ -5,7 +5,6 @@
 #define MOST_MODULES 1000
 #define MEGABYTE 0x100000UL
 #define NEAR (1024 * MEGABYTE)
-#define CACHE_LINE 64
 #define HOT_BATCH 256
 
 typedef struct {
@@ -218,11 +217,9 @@ static void
 take_out (const CalPatch *patch, uint64_t text)
 {
   uint64_t at = text + patch->at;
-  uint64_t word_at = at % CACHE_LINE > CACHE_LINE - 8 ? at & -8UL : at;
+  uint64_t word_at = at % CAL_CACHE_LINE > CAL_CACHE_LINE - 8 ? at & -8UL : at;
   uint64_t word = *(const uint64_t *)word_at;
 
-  if (at + patch->size > word_at + 8)
-    return;
   copy_bytes ((char *)&word + (at - word_at), patch->original, patch->size);
   *(volatile uint64_t *)word_at = word;
 }
