@@ -177,3 +177,15 @@ cal_calls_callees (CalTable *calls, CalId function)
   return neighbours (calls, function, CALLER_ID, CALLEE_ID,
                      cal_table_new (calls->run, "callees", _ ("Callees")));
 }
+
+guint
+cal_table_find_counts (const CalTable *table, const char *id, const CalMetric *beside)
+{
+  for (CalId index = 0; index < table->run->metrics->len; index++) {
+    const CalMetric *metric = CAL_AT (table->run->metrics, CalMetric, index);
+
+    if (metric->callers == CAL_CALLERS_COUNTS && metric != beside)
+      return cal_table_find_column (table, id, metric);
+  }
+  return CAL_NONE;
+}

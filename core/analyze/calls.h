@@ -13,3 +13,6 @@ CalTable *cal_view_calls (CalView *view);
 /* The rows of CALLS that lead to or from a function, as function, module and value. */
 CalTable *cal_calls_callers (CalTable *calls, CalId function);
 CalTable *cal_calls_callees (CalTable *calls, CalId function);
+
+/* The column with this id of a metric that counts calls, unless that is BESIDE; or CAL_NONE. */
+guint cal_table_find_counts (const CalTable *table, const char *id, const CalMetric *beside);

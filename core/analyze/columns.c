@@ -39,13 +39,15 @@ cal_add_metric_column (CalTable *table, CalStandardColumn which, const CalView *
 
   column->metric = CAL_AT (view->run->metrics, CalMetric, metric);
   if (which == CAL_SHOW_VALUE && column->metric->callers == CAL_CALLERS_COUNTS) {
-    column->title = _ ("Calls");
+    column->title = _ ("Count");
     column->help = _ ("How often this call was made");
   }
   if (which == CAL_SHOW_TOTAL && cal_metric_counts_entries (column->metric))
     column->audience = CAL_AUDIENCE_SCRIPTS; /* it is the same as the self count */
   column->unit = column->metric->unit;
-  column->whole = cal_view_total (view, metric);
+  column->whole = which == CAL_SHOW_VALUE && column->metric->callers == CAL_CALLERS_COUNTS
+                      ? 0
+                      : cal_view_total (view, metric);
   return index;
 }
 

@@ -126,8 +126,7 @@ coverage_table_new (CalRun *run)
   CalTable *table = cal_table_new (run, "coverage", _ ("Functions reached"));
   const CalColumn columns[] = {
     [LEVEL] = { "level", "", .audience = CAL_AUDIENCE_SCRIPTS },
-    [NAME] = { "name", _ ("Module, directory, file or function"), CAL_COLUMN_FUNCTION,
-               .audience = CAL_AUDIENCE_PEOPLE },
+    [NAME] = { "name", _ ("Name"), CAL_COLUMN_FUNCTION, .audience = CAL_AUDIENCE_PEOPLE },
     [FULL_NAME] = { "name", "", .audience = CAL_AUDIENCE_SCRIPTS },
     [STATE] = { "state", _ ("Ran"), .audience = CAL_AUDIENCE_PEOPLE },
     [REACHED] = { "reached", _ ("Reached"), CAL_COLUMN_QUANTITY, _ ("Functions that ran") },

@@ -27,3 +27,9 @@ CalTable *cal_view_coverage (CalView *view, guint deepest);
 /* The functions that could not be counted, and why. */
 CalTable *cal_view_not_counted (CalView *view);
 gboolean cal_run_has_uncounted (const CalRun *run);
+
+static inline gboolean
+cal_run_has_coverage (const CalRun *run)
+{
+  return cal_run_coverage_metric (run) != CAL_NONE;
+}

@@ -193,6 +193,20 @@ is_about_waits (const CalRun *run)
          && (info->user + info->system) * 10 < info->wall;
 }
 
+static void
+describe_counts (GString *text, const CalRun *run, CalSeverity *severity)
+{
+  for (guint i = 0; i < run->diagnostics->len; i++) {
+    const CalDiagnostic *diagnostic = CAL_AT (run->diagnostics, CalDiagnostic, i);
+
+    if (diagnostic->severity > CAL_SEVERITY_NOTE && strstr (diagnostic->code, "count"))
+      *severity = CAL_SEVERITY_WARNING;
+  }
+  g_string_append (text, *severity == CAL_SEVERITY_NOTE
+                             ? _ ("Counted exactly, at the entries of functions.")
+                             : _ ("Some of the run was not counted; the diagnostics say what."));
+}
+
 char *
 cal_run_trust (CalRun *run, CalSeverity *severity)
 {
@@ -213,6 +227,9 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
              && info->samples > 0) {
     g_string_append (text,
                      _ ("Imported figures, which are as precise as the tool that took them."));
+  } else if (run->metrics->len > 0
+             && cal_metric_counts_entries (CAL_AT (run->metrics, CalMetric, 0))) {
+    describe_counts (text, run, severity);
   } else if (info->samples > 0
              && CAL_AT (run->metrics, CalMetric, 0)->source == CAL_METRIC_SIMULATED) {
     g_string_append (text, _ ("Simulated: every instruction ran through a model, which this "

@@ -2,6 +2,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/costs.h"
+#include "analyze/coverage.h"
 #include "analyze/scope.h"
 #include "analyze/source-text.h"
 
@@ -22,6 +23,11 @@ cal_view_function_files (CalView *view, CalId function)
     if (file != CAL_NONE)
       g_array_append_val (files, file);
   }
+
+  /* A function that never ran has no cost in any file. */
+  if (files->len == 0 && cal_names_function (view->run->names, function)->file != CAL_NONE
+      && cal_view_coverage_state (view, function) != CAL_COVERAGE_UNKNOWN)
+    g_array_append_vals (files, &cal_names_function (view->run->names, function)->file, 1);
   return files;
 }
 
@@ -95,6 +101,28 @@ add_line (CalTable *table, guint32 number, const CalSourceText *source)
   return row;
 }
 
+/* A line that declares several functions, as a template does, has the best of their states. */
+static void
+mark_coverage (CalView *view, CalTable *table, CalId file, CalId selected, guint n_lines)
+{
+  const CalNames *names = view->run->names;
+  guint column = cal_add_internal_column (table, "coverage");
+
+  for (CalId id = 0; view->coverage && id < names->functions->len; id++) {
+    guint row = cal_names_function (names, id)->line - 1;
+
+    if (cal_names_function (names, id)->file != file || row >= n_lines || !view->coverage[id])
+      continue;
+
+    CalCell *state = cal_table_cell (table, row, column);
+
+    state->number = MAX (state->number, view->coverage[id]);
+    cal_table_cell (table, row, IN_FUNCTION)->number |= id == selected;
+    if (!table->keys[row])
+      table->keys[row] = CAL_KEY (CAL_LEVEL_FUNCTION, id);
+  }
+}
+
 CalTable *
 cal_view_source (CalView *view, CalId file, CalId function)
 {
@@ -127,6 +155,7 @@ cal_view_source (CalView *view, CalId file, CalId function)
     cal_table_cell (table, row, IN_FUNCTION)->number = line->in_function;
     cal_set_costs (table, row, FIRST_COST, costs, lines->len, id);
   }
+  mark_coverage (view, table, file, function, source->lines->len);
   return table;
 }
 

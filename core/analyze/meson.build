@@ -38,6 +38,7 @@ core_sources += files(
   'merge.c',
   'ownership.c',
   'ranks.c',
+  'region-bands.c',
   'regions.c',
   'reshape.c',
   'runs-table.c',

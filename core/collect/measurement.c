@@ -200,3 +200,12 @@ cal_measurement_open (const char *word, GError **error)
   }
   return self;
 }
+
+gboolean
+cal_measurement_counts (const CalMeasurement *self)
+{
+  const char *const *sources = (const char *const *)self->sources;
+
+  return g_strv_contains (sources, "calls") || g_strv_contains (sources, "arcs")
+         || g_strv_contains (sources, "coverage");
+}

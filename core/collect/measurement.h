@@ -32,3 +32,6 @@ cal_measurement_word (const CalMeasurement *self)
 {
   return self->path ? self->path : self->name;
 }
+
+/* Whether it counts calls or coverage, by patches or else by a simulation. */
+gboolean cal_measurement_counts (const CalMeasurement *self);

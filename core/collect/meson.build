@@ -66,6 +66,7 @@ core_sources += files(
   'traps/traps.c',
   'unsampled.c',
   'valgrind/costs.c',
+  'valgrind/functions.c',
   'valgrind/simulation.c',
   'valgrind/stand-in.c',
   'valgrind/valgrind.c',

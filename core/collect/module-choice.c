@@ -20,8 +20,8 @@ matches (const CalModule *module, const char *word)
                                       : g_str_equal (path, wanted);
 }
 
-gboolean
-cal_module_is_listed (const CalSettings *settings, CalOptionId option, const CalModule *module)
+static gboolean
+is_listed (const CalSettings *settings, CalOptionId option, const CalModule *module)
 {
   for (const char *const *value = cal_settings_list (settings, option); *value; value++) {
     g_auto (GStrv) words = g_strsplit (*value, ":", -1);
@@ -37,6 +37,25 @@ gboolean
 cal_module_is_chosen (const CalSettings *settings, const CalModule *module)
 {
   return cal_settings_has_choice (settings, CAL_OPTION_MODULE_DEFAULT, "all")
-             ? !cal_module_is_listed (settings, CAL_OPTION_MODULE_EXCLUDE, module)
-             : cal_module_is_listed (settings, CAL_OPTION_MODULE_INCLUDE, module);
+             ? !is_listed (settings, CAL_OPTION_MODULE_EXCLUDE, module)
+             : is_listed (settings, CAL_OPTION_MODULE_INCLUDE, module);
+}
+
+gboolean
+cal_module_is_counted (const CalSettings *settings, const CalModule *module, CalImageRole role,
+                       gboolean is_coverage)
+{
+  gboolean is_systems
+      = module->path
+        && (g_str_has_prefix (module->path, "/usr/lib") || g_str_has_prefix (module->path, "/lib"));
+
+  if (is_listed (settings, CAL_OPTION_MODULE_EXCLUDE, module))
+    return FALSE;
+  if (role == CAL_ROLE_PROGRAM || is_listed (settings, CAL_OPTION_MODULE_INCLUDE, module))
+    return TRUE;
+
+  /* Nobody who asks what their tests cover means the C library. */
+  if (is_coverage && is_systems && !cal_settings_is_set (settings, CAL_OPTION_MODULE_DEFAULT))
+    return FALSE;
+  return role != CAL_ROLE_LOADER && cal_module_is_chosen (settings, module);
 }

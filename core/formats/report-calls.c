@@ -75,13 +75,7 @@ enum {
 static guint
 find_counts (const CalReport *self, const CalTable *table, const char *id)
 {
-  for (CalId metric = 0; metric < table->run->metrics->len; metric++) {
-    const CalMetric *entry = CAL_AT (table->run->metrics, CalMetric, metric);
-
-    if (entry->callers == CAL_CALLERS_COUNTS && metric != self->metric)
-      return cal_table_find_column (table, id, entry);
-  }
-  return CAL_NONE;
+  return cal_table_find_counts (table, id, CAL_AT (table->run->metrics, CalMetric, self->metric));
 }
 
 static gint64
@@ -127,7 +121,7 @@ add_neighbours (CalReport *self, CalTable *table, CalId entry, CalTable *calls, 
     if (n_calls <= 0
         && (cost <= 0
             || (i >= cutoff.minimum
-                && cost < cutoff.percent / 100 * neighbours->columns[value].whole)))
+                && cost < cutoff.percent / 100 * cal_view_total (self->view, self->metric))))
       continue;
 
     guint row = add_graph_row (self, table, entry, callers ? "caller" : "callee",

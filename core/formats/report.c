@@ -274,7 +274,7 @@ is_wanted (const CalReport *self, CalReportTable which)
          || ((which != CAL_REPORT_LATENCY || cal_run_has_latency (run))
              && (which != CAL_REPORT_RANKS || cal_run_has_ranks (run))
              && (which != CAL_REPORT_DATA || cal_run_has_data_objects (run))
-             && (which != CAL_REPORT_REGIONS || run->regions->len > 0)
+             && (which != CAL_REPORT_REGIONS || cal_run_has_regions (run))
              && (which != CAL_REPORT_NOT_COUNTED || cal_run_has_uncounted (run))
              && (which != CAL_REPORT_BRANCHES || run->branches->len > 0));
 }

@@ -59,7 +59,8 @@ typedef struct {
   CalElfFile *file;
   guint64 text, size;
   const guint8 *code;
-  guint8 *marks; /* for each eight bytes of the text, a byte of each mark, so they share a cache line */
+  guint8 *
+      marks; /* for each eight bytes of the text, a byte of each mark, so they share a cache line */
 
   GArray *routines;     /* CalRoutine, by address */
   GArray *arrivals;     /* CalArrival, by target */

@@ -1,5 +1,6 @@
 #include "patch/patcher.h"
 #include "symbols/debug-files.h"
+#include "symbols/ranges.h"
 
 #include <glib/gi18n.h>
 
@@ -86,8 +87,10 @@ plan_patches (CalPlan *self, CalPatcher *patcher)
     self->bytes = cal_write_stubs (patcher);
 }
 
+/* Finds the routines, and hands them to USE. */
 static void
-plan_file (CalPlan *self, CalElfFile *file, const CalPlanRequest *request)
+survey (CalPlan *self, CalElfFile *file, const CalPlanRequest *request,
+        void (*use) (CalPlan *, CalPatcher *))
 {
   GElf_Shdr header;
   gboolean is_stripped = !cal_elf_file_find_section (file, ".symtab", &header);
@@ -117,7 +120,7 @@ plan_file (CalPlan *self, CalElfFile *file, const CalPlanRequest *request)
 
   cal_find_routines (&patcher, separate, mini);
   if (routines->len > 0)
-    plan_patches (self, &patcher);
+    use (self, &patcher);
 }
 
 CalPlan *
@@ -133,8 +136,32 @@ cal_plan_new (int fd, const char *path, const CalPlanRequest *request)
   self->functions = g_array_new (FALSE, FALSE, sizeof (CalPlannedFunction));
   self->obstacle = find_text (self, file);
   if (!self->obstacle)
-    plan_file (self, file, request);
+    survey (self, file, request, plan_patches);
   return self;
+}
+
+static void
+list_ranges (CalPlan *self, CalPatcher *patcher)
+{
+  for (CalId id = 0; id < patcher->routines->len; id++)
+    if (!cal_routine (patcher, id)->is_fragment)
+      cal_ranges_add (self->functions, cal_routine (patcher, id)->start,
+                      cal_routine (patcher, id)->end, 0);
+}
+
+GArray *
+cal_list_functions (CalElfFile *file, const CalSearch *search)
+{
+  CalPlan plan = { .functions = cal_ranges_new () };
+
+  find_text (&plan, file);
+
+  CalCursor code = cal_elf_file_read_at (file, plan.text);
+
+  if (plan.text_size <= cal_cursor_left (&code))
+    survey (&plan, file, &(CalPlanRequest){ .search = search }, list_ranges);
+  cal_ranges_flatten (plan.functions);
+  return plan.functions;
 }
 
 void

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "patch/plan-format.h"
+#include "symbols/elf-file.h"
 #include "symbols/search.h"
 
 /* Works out, from an x86-64 ELF file alone, how to patch its code in memory so that it counts the
@@ -36,3 +37,6 @@ typedef struct {
 /* FD is borrowed. NULL unless it is an x86-64 ELF file with code. Any thread. */
 CalPlan *cal_plan_new (int fd, const char *path, const CalPlanRequest *request);
 void cal_plan_free (CalPlan *self);
+
+/* The functions that a plan would have, as flattened ranges, for a file of any processor. */
+GArray *cal_list_functions (CalElfFile *file, const CalSearch *search);

@@ -167,17 +167,25 @@ try_opcode (Scan *self, const guint8 *at, guint64 address)
     try_address (self, address + 6 + read_distance (at + 2));
 }
 
-/* Lists the offsets that are worth a look first, which takes no branch that could be mispredicted. */
+/* Lists the offsets that are worth a look first, which takes no branch that could be mispredicted.
+ */
 static void
 scan_block (Scan *self, guint64 start, guint size, gboolean with_short_branches)
 {
-  enum { SHORT = 1, LONG = 2, ESCAPE = 4, LOAD = 8 };
+  enum {
+    SHORT = 1,
+    LONG = 2,
+    ESCAPE = 4,
+    LOAD = 8
+  };
   static const guint8 firsts[256]
       = { [0x0f] = ESCAPE, [0x70 ... 0x7f] = SHORT, [0x8d] = LOAD, [0xe0 ... 0xe3] = SHORT,
           [0xe8] = LONG,   [0xe9] = LONG,           [0xeb] = SHORT };
   static const guint8 seconds[256]
-      = { [0x05] = ESCAPE | LOAD, [0x0d] = LOAD, [0x15] = LOAD, [0x1d] = LOAD, [0x25] = LOAD,
-          [0x2d] = LOAD, [0x35] = LOAD, [0x3d] = LOAD, [0x80 ... 0x8f] = ESCAPE, [0xae] = ESCAPE };
+      = { [0x05] = ESCAPE | LOAD, [0x0d] = LOAD, [0x15] = LOAD,
+          [0x1d] = LOAD,          [0x25] = LOAD, [0x2d] = LOAD,
+          [0x35] = LOAD,          [0x3d] = LOAD, [0x80 ... 0x8f] = ESCAPE,
+          [0xae] = ESCAPE };
   CalCursor code = cal_code_at (self->patcher, start);
   guint always = LONG | (with_short_branches ? SHORT : 0), count = 0;
   guint8 padded[BLOCK + 8];

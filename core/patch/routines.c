@@ -170,8 +170,9 @@ guint64
 cal_routine_body (const CalPatcher *self, const CalRoutine *routine)
 {
   static const guint8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-  gboolean is_marked = routine->end - routine->start > sizeof endbr64
-                       && memcmp (cal_code_at (self, routine->start).at, endbr64, sizeof endbr64) == 0;
+  gboolean is_marked
+      = routine->end - routine->start > sizeof endbr64
+        && memcmp (cal_code_at (self, routine->start).at, endbr64, sizeof endbr64) == 0;
 
   return routine->start + (is_marked ? sizeof endbr64 : 0);
 }

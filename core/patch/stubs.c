@@ -112,7 +112,8 @@ can_be_taken_out (const CalDetour *detour, const CalRoutine *routine)
 {
   guint size = detour->island ? CAL_SHORT_JUMP_SIZE : CAL_NEAR_JUMP_SIZE;
 
-  return !detour->is_hook && !cal_routine_finds_tables (routine) && detour->spare == detour->start + size
+  return !detour->is_hook && !cal_routine_finds_tables (routine)
+         && detour->spare == detour->start + size
          && detour->start % CAL_CACHE_LINE + size <= CAL_CACHE_LINE;
 }
 

@@ -305,3 +305,19 @@ def test_counting_needs_no_perf_events(life, measurement):
     assert result.stdout == life.run("./life", "family").stdout
     assert counts(life)["tick"] == 6000303
     assert not problems(life)
+
+
+def test_simulation_gives_the_same_measurements(workspace):
+    program, scale = workspace.compile("counted.c"), 500
+    command = ["--source", "simulated", program, ROUNDS // scale]
+    calls = {name: n // scale if n > scale else n for name, n in CALLS.items()}
+
+    measure(workspace, "fcount", *command)
+    assert only(counts(workspace), calls) == calls
+    measure(workspace, "cgprof", *command)
+    assert only(arcs(workspace), ARCS) == {arc: n // scale for arc, n in ARCS.items()}
+    assert counts(workspace, "1", "instructions")["interprets"] > 10 * calls["interprets"]
+    measure(workspace, "fcover", *command)
+    wanted = {**dict.fromkeys(CALLS, 1), "never_called": 0}
+    assert counts(workspace, "file LIKE '%counted.c'", "reached") == wanted
+    assert {row["module"] for row in workspace.query("SELECT module FROM modules")} == {"counted"}

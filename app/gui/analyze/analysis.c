@@ -238,6 +238,15 @@ cal_analysis_add_term (CalAnalysis *self, CalTerm term)
 }
 
 void
+cal_analysis_filter_by_region (CalAnalysis *self, CalKey name)
+{
+  g_autoptr (GArray) filter = cal_filter_without (self->filter, CAL_TERM_REGION);
+
+  cal_filter_add (filter, (CalTerm){ CAL_TERM_REGION, CAL_KEY_ID (name) });
+  step (self, filter, self->place);
+}
+
+void
 cal_analysis_filter_by_object (CalAnalysis *self, CalKey object)
 {
   g_autoptr (GArray) filter = cal_filter_without (self->filter, CAL_TERM_OBJECT);

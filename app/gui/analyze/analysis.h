@@ -75,6 +75,9 @@ void cal_analysis_set_level (CalAnalysis *self, CalLevel level);
 /* Replaces the filter by object. A wait is shown in a metric that has blocked time. */
 void cal_analysis_filter_by_object (CalAnalysis *self, CalKey object);
 
+/* Replaces the filter by region. The key is that of its name. */
+void cal_analysis_filter_by_region (CalAnalysis *self, CalKey name);
+
 /* Shows what is inside KEY in the table. A process or a thread becomes part of the filter. */
 void cal_analysis_drill_into (CalAnalysis *self, CalKey key);
 

@@ -2,9 +2,11 @@
 
 #include "analyze/advice.h"
 #include "analyze/commands.h"
+#include "analyze/coverage.h"
 #include "analyze/export.h"
 #include "analyze/group.h"
 #include "analyze/ranks.h"
+#include "analyze/regions.h"
 #include "analyze/source-pane.h"
 #include "analyze/toolbar.h"
 #include "analyze/usage.h"
@@ -37,6 +39,8 @@ static const struct {
 } pages[] = {
   { "summary", N_ ("Summary"), &cal_summary_pane },
   { "ranks", N_ ("Ranks"), &cal_ranks_pane, cal_run_has_ranks },
+  { "coverage", N_ ("Coverage"), &cal_coverage_pane, cal_run_has_coverage },
+  { "regions", N_ ("Regions"), &cal_regions_pane, cal_run_has_regions },
   { "costs", N_ ("Functions"), &cal_costs_pane },
   { "flame", N_ ("Flame Graph"), &cal_flame_pane },
   { "tree", N_ ("Call Tree"), &cal_tree_pane },
@@ -259,6 +263,16 @@ add_actions (CalAnalyzeView *self)
   g_signal_connect (self->mouse_buttons, "pressed", G_CALLBACK (on_mouse_button), self->analysis);
 }
 
+/* They belong to no moment. */
+static gboolean
+has_only_counts (const CalRun *run)
+{
+  for (CalId metric = 0; metric < run->metrics->len; metric++)
+    if (!cal_metric_counts_entries (CAL_AT (run->metrics, CalMetric, metric)))
+      return FALSE;
+  return run->metrics->len > 0;
+}
+
 static void
 add_panes (CalAnalyzeView *self)
 {
@@ -281,7 +295,10 @@ add_panes (CalAnalyzeView *self)
   gtk_box_pack_start (self->timeline_box, cal_pane_new (&cal_timeline_pane, analysis), TRUE, TRUE,
                       0);
   g_settings_bind (settings, "show-details", self->side, "visible", flags);
-  g_settings_bind (settings, "show-timeline", self->timeline_box, "visible", flags);
+  if (has_only_counts (analysis->run))
+    gtk_widget_hide (GTK_WIDGET (self->timeline_box));
+  else
+    g_settings_bind (settings, "show-timeline", self->timeline_box, "visible", flags);
 }
 
 typedef struct {
@@ -349,6 +366,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer view)
   add_panes (self);
   if (self->first_page)
     show_page (self, self->first_page);
+  else if (cal_run_coverage_metric (self->analysis->run) == 0)
+    show_page (self, "coverage");
   show_subject (self);
   g_signal_connect_swapped (self->analysis, "changed", G_CALLBACK (on_changed), self);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->content));

@@ -103,6 +103,7 @@ show_tables (gpointer data, gpointer pane)
   CalTableStyle style = cal_pane_style (pane, "value function module");
 
   style.sort = "value";
+  style.with_counts = TRUE;
   style.empty_title = _ ("No Callers");
   style.empty_hint = _ ("No sampled stack has a function above this one.");
   cal_table_view_show (self->callers, job->callers, &style);

@@ -71,6 +71,7 @@ show (gpointer data, gpointer owner)
   CalTableStyle style = cal_pane_style (pane, columns_of (&job->base.place));
 
   style.only_metric = FALSE;
+  style.with_counts = TRUE;
   style.sort = "self";
   style.search = pane->analysis->search;
   if (job->base.place.trail_length > 0) {

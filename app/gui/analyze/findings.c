@@ -168,6 +168,11 @@ cal_findings_function_or_hottest (CalFindings *self, CalId function, const CalMe
 
   if (best == CAL_NONE)
     return CAL_NONE;
+
+  /* Functions that were reached are all alike, so take one that has source to show. */
+  for (guint row = 0; metric->callers == CAL_CALLERS_REACHED && row < table->n_rows; row++)
+    if (cal_names_function (run->names, CAL_KEY_ID (table->keys[row]))->file != CAL_NONE)
+      return CAL_KEY_ID (table->keys[row]);
   if (cal_metric_has_waits (run, metric - CAL_AT (run->metrics, CalMetric, 0))
       && cost (table, best, "self", CAL_AT (run->metrics, CalMetric, blocked))
              > cost (table, best, "self", metric) / 2)

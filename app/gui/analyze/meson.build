@@ -24,6 +24,8 @@ gui_sources += files(
   'calls-panes.c',
   'commands.c',
   'costs-pane.c',
+  'coverage-pane.c',
+  'regions-pane.c',
   'data-pane.c',
   'editor.c',
   'export.c',

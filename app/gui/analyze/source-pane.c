@@ -86,8 +86,13 @@ compute (gpointer data)
                                (GDestroyNotify)g_array_unref);
     if (job->file == CAL_NONE && job->files->len > 0)
       job->file = g_array_index (job->files, CalId, 0);
+  }
 
+  /* Coverage says nothing of instructions. */
+  if (job->function != CAL_NONE
+      && (job->file == CAL_NONE || job->base.metric->callers != CAL_CALLERS_REACHED)) {
     g_autoptr (CalTable) code = cal_view_disassembly (view, job->function, job->file);
+
     job->code = keep_code (job, cal_code_text_new_disassembly (code, job->base.metric));
   }
   if (job->file != CAL_NONE) {

@@ -146,6 +146,8 @@ show_rest (gpointer data, gpointer pane)
   CalTableStyle processes = cal_pane_style (pane, "self process pid origin status command");
 
   paths.collapsed = TRUE;
+  if (cal_metric_why_no_stacks (job->base.metric))
+    paths.empty_title = _ ("No Stacks");
   cal_table_view_show (self->paths, job->paths, &paths);
   cal_table_view_show (self->processes, job->processes, &processes);
 }

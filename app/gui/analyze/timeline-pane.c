@@ -1,9 +1,12 @@
 #include "analyze/pane.h"
+#include "analyze/regions.h"
 #include "widgets/states.h"
 #include "widgets/support.h"
 #include "widgets/timeline-view.h"
 
 #include <glib/gi18n.h>
+
+#define HEIGHT_WITH_REGIONS 150
 
 typedef struct {
   CalTimelineView *timeline;
@@ -48,12 +51,15 @@ build (CalPane *pane, GtkBuilder *builder)
   GtkWidget *legend = CAL_OBJECT (builder, "legend");
 
   *(Timeline *)pane->own = (Timeline){ timeline, legend };
+  if (cal_run_has_regions (pane->analysis->run))
+    gtk_widget_set_size_request (GTK_WIDGET (pane), -1, HEIGHT_WITH_REGIONS);
   for (CalThreadState state = 0; state < CAL_N_STATES; state++)
     gtk_container_add (GTK_CONTAINER (legend),
                        cal_state_key_new (state, gtk_label_new (cal_state_title (state))));
   cal_canvas_set_up (timeline, _ ("Timeline"), cal_analyze_menu ("task"));
   cal_pane_connect_key (pane, timeline, "key-selected", cal_analysis_select);
   cal_pane_connect_key (pane, timeline, "key-activated", toggle_thread);
+  cal_pane_connect_key (pane, timeline, "region-selected", cal_analysis_filter_by_region);
   g_signal_connect_swapped (timeline, "range-selected", G_CALLBACK (filter_by_time),
                             pane->analysis);
   gtk_widget_insert_action_group (CAL_OBJECT (builder, "buttons"), "timeline",

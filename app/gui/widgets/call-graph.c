@@ -260,6 +260,17 @@ paint_edge (CalCallGraph *self, cairo_t *cr, PangoLayout *layout, const CalMapEd
   cal_set_source (cr, cal_widget_text_colour (self, 0.9));
   cal_draw_text (cr, layout, value, goes_left ? x - head - 2 - room : x + head + 2,
                  is_call_in ? y0 + 1 : y1 - cal_canvas_line_height (self), room);
+  if (edge->n_calls == CAL_ABSENT)
+    return;
+
+  g_autofree char *number = cal_format_quantity (CAL_UNIT_COUNT, edge->n_calls);
+  g_autofree char *count = g_strconcat (number, "×", NULL);
+
+  cal_set_source (cr, cal_widget_text_colour (self, 0.65));
+  cal_draw_text (cr, layout, count, goes_left ? x - head - 2 - 2 * room : x + head + 2,
+                 is_call_in ? y0 + 1 + cal_canvas_line_height (self)
+                            : y1 - 2 * cal_canvas_line_height (self),
+                 2 * room);
 }
 
 static void

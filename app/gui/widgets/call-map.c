@@ -1,5 +1,6 @@
 #include "widgets/call-map.h"
 
+#include "analyze/calls.h"
 #include "symbols/demangle.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
   const CalMetric *metric;
   const CalCell *callers, *callees, *values;
   guint n_calls;
+  const CalCell *counts; /* or NULL */
 } Builder;
 
 /* A function that might join a layer, with the heaviest of its calls to the layer before. */
@@ -29,6 +31,19 @@ cost_of (const Builder *self, guint row, const char *id)
   guint column = cal_table_find_column (self->functions, id, self->metric);
 
   return row == CAL_NONE ? 0 : MAX (cal_table_cell (self->functions, row, column)->number, 0);
+}
+
+static gint64
+count_of (const Builder *self, guint call)
+{
+  return self->counts ? self->counts[call].number : CAL_ABSENT;
+}
+
+/* A call that was counted is drawn, though no sample was taken in it. */
+static gboolean
+is_drawn (const Builder *self, guint call)
+{
+  return self->values[call].number > 0 || count_of (self, call) > 0;
 }
 
 static void
@@ -91,7 +106,7 @@ add_layer (Builder *self, guint layer, guint widest)
     Candidate candidate
         = { outer[call].number, anchors[inner[call].number], self->values[call].number };
 
-    if (!candidate.anchor || candidate.value <= 0)
+    if (!candidate.anchor || !is_drawn (self, call))
       continue;
     if (outer[call].number == inner[call].number)
       CAL_AT (map->nodes, CalMapNode, candidate.anchor - 1)->is_recursive = TRUE;
@@ -123,9 +138,10 @@ add_edges (Builder *self, guint upper_layer)
 
   for (guint call = 0; call < self->n_calls; call++) {
     CalId caller = self->callers[call].number, callee = self->callees[call].number;
-    CalMapEdge edge = { upper[caller] - 1, lower[callee] - 1, self->values[call].number };
+    CalMapEdge edge = { upper[caller] - 1, lower[callee] - 1, MAX (self->values[call].number, 0),
+                        count_of (self, call) };
 
-    if (upper[caller] && lower[callee] && caller != callee && edge.value > 0)
+    if (upper[caller] && lower[callee] && caller != callee && is_drawn (self, call))
       g_array_append_val (self->map->edges, edge);
   }
 }
@@ -136,6 +152,7 @@ cal_call_map_new (const CalTable *calls, const CalTable *functions, const CalMet
 {
   CalCallMap *map = g_new0 (CalCallMap, 1);
   const CalColumn *values = &calls->columns[cal_table_find_column (calls, "value", metric)];
+  guint counts = cal_table_find_counts (calls, "value", metric);
   Builder builder = {
     map,
     functions,
@@ -144,11 +161,12 @@ cal_call_map_new (const CalTable *calls, const CalTable *functions, const CalMet
     calls->columns[cal_table_find_column (calls, "callee_id", NULL)].cells,
     values->cells,
     calls->n_rows,
+    counts == CAL_NONE ? NULL : calls->columns[counts].cells,
   };
 
   map->run = cal_run_ref (calls->run);
   map->unit = metric->unit;
-  map->whole = values->whole;
+  map->whole = functions->columns[cal_table_find_column (functions, "self", metric)].whole;
   map->nodes = g_array_new (FALSE, FALSE, sizeof (CalMapNode));
   map->edges = g_array_new (FALSE, FALSE, sizeof (CalMapEdge));
   g_array_set_clear_func (map->nodes, node_clear);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   guint caller, callee; /* nodes, in neighbouring layers */
   gint64 value;
+  gint64 n_calls; /* absent unless they were counted, beside another metric */
 } CalMapEdge;
 
 typedef struct {

@@ -55,6 +55,9 @@ char *
 cal_code_gutter_heading (const CalCodeText *code)
 {
   const char *titles[] = { _ ("Self"), _ ("Total") };
+  if (code->is_coverage)
+    return g_strconcat (" ", _ ("Coverage"), NULL);
+
   GString *heading = g_string_new (NULL);
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
@@ -93,6 +96,21 @@ draw_cost (CalCodeGutter *self, cairo_t *cr, const GdkRectangle *area, int colum
                       bar, area->height - 1);
   draw_before (self, cr, cal_format_quantity (self->code->unit, cost), right, area->y,
                in_function ? 1 : 0.6);
+}
+
+static void
+draw_coverage (CalCodeGutter *self, cairo_t *cr, const GdkRectangle *area, CalCoverageState state)
+{
+  static const guint32 colours[] = { [CAL_COVERAGE_UNREACHED] = 0xe01b24,
+                                     [CAL_COVERAGE_NOT_COUNTED] = 0x9a9996,
+                                     [CAL_COVERAGE_REACHED] = 0x2ec27e };
+  int width = 2 * (self->code->cost_width + 1) * self->digit_width;
+
+  cal_fill_rectangle (cr, cal_rgba (colours[state], 0.3), area->x, area->y, width,
+                      area->height - 1);
+  cal_fill_rectangle (cr, cal_rgba (colours[state], 1), area->x, area->y, 3, area->height - 1);
+  draw_before (self, cr, g_strdup (_ (cal_coverage_state_names[state])),
+               area->x + width - self->digit_width / 2.0, area->y, 1);
 }
 
 static void
@@ -141,6 +159,8 @@ draw (GtkSourceGutterRenderer *renderer, cairo_t *cr, GdkRectangle *background, 
 
   const CalCodeRow *row = cal_code_text_row (code, index);
 
+  if (row->coverage)
+    draw_coverage (self, cr, area, row->coverage);
   draw_cost (self, cr, area, 0, row->self, code->greatest_self, row->in_function);
   draw_cost (self, cr, area, 1, row->total, code->greatest_total, row->in_function);
   draw_before (self, cr, cal_code_text_label (code, index),

@@ -19,6 +19,7 @@ code_text_new (CalTable *table, const CalMetric *metric)
   self->jumps = g_array_new (FALSE, FALSE, sizeof (CalJump));
   self->ranking = g_array_new (FALSE, FALSE, sizeof (guint));
   self->unit = metric->unit;
+  self->is_coverage = metric->callers == CAL_CALLERS_REACHED;
   self->whole = table->columns[cal_table_find_column (table, "self", metric)].whole;
   self->cost_width = strlen ("99.9 ms");
   return self;
@@ -69,6 +70,8 @@ add_row (CalCodeText *self, CalCodeRow row, const char *text, const char *remark
 {
   if (self->rows->len > 0)
     g_string_append_c (self->text, '\n');
+  if (self->is_coverage)
+    row.self = row.total = CAL_ABSENT;
   row.start = self->text->len;
   append_text (self->text, text);
   row.remark = remark ? self->text->len - row.start : CAL_NONE;
@@ -116,7 +119,7 @@ finish (CalCodeText *self)
 
     self->greatest_self = MAX (self->greatest_self, row->self);
     self->greatest_total = MAX (self->greatest_total, row->total);
-    if (row->in_function && row->total != CAL_ABSENT)
+    if (row->in_function && (row->total != CAL_ABSENT || row->coverage))
       g_array_append_val (self->ranking, i);
     if (row->label > cal_code_text_row (self, widest)->label)
       widest = i;
@@ -138,6 +141,7 @@ cal_code_text_new_source (CalTable *table, const CalMetric *metric, const char *
   const CalCell *own = cells (table, "self", metric), *total = cells (table, "total", metric);
   const CalCell *line = cells (table, "line", NULL), *text = cells (table, "text", NULL);
   const CalCell *in_function = cells (table, "in_function", NULL);
+  const CalCell *coverage = cells (table, "coverage", NULL);
 
   self->path = path;
   for (guint i = 0; i < table->n_rows; i++)
@@ -149,6 +153,7 @@ cal_code_text_new_source (CalTable *table, const CalMetric *metric, const char *
                  .label = line[i].number,
                  .source_line = line[i].number,
                  .in_function = in_function[i].number == 1,
+                 .coverage = self->is_coverage ? MAX (coverage[i].number, 0) : CAL_COVERAGE_UNKNOWN,
              },
              text[i].text, NULL);
   return finish (self);
@@ -277,6 +282,8 @@ cal_code_text_describe (const CalCodeText *self, guint row)
   g_autofree char *label = cal_code_text_label (self, row);
   g_autofree char *place = g_strdup_printf (self->path ? _ ("Line %s") : _ ("Address 0x%s"), label);
 
+  if (costs->coverage)
+    return g_strdup_printf ("%s: %s", place, _ (cal_coverage_state_names[costs->coverage]));
   if (costs->total == CAL_ABSENT)
     return g_strdup (*label ? place : "");
 

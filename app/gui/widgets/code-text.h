@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/table.h"
+#include "analyze/coverage.h"
 
 /* Source or disassembly, made ready for a CalCodeView. Any thread; it never changes once made. */
 
@@ -12,6 +12,7 @@ typedef struct {
   gsize start;        /* in the text */
   guint remark;       /* where a remark starts, in bytes from the line's start; or CAL_NONE */
   gboolean in_function, is_jump_target;
+  CalCoverageState coverage; /* of the function that the line declares */
 } CalCodeRow;
 
 #define CAL_JUMP_LANES 5
@@ -29,6 +30,7 @@ typedef struct {
   GArray *jumps;    /* CalJump: as many as fit in the lanes, the short ones first */
   GArray *ranking;  /* guint: the function's rows that have a cost, hottest first */
   CalUnit unit;
+  gboolean is_coverage; /* the rows have marks in place of costs */
   gint64 whole, greatest_self, greatest_total;
   int cost_width, label_width; /* in characters */
 } CalCodeText;

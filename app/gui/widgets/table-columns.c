@@ -1,5 +1,6 @@
 #include "widgets/table-columns.h"
 
+#include "analyze/calls.h"
 #include "model/glossary.h"
 #include "symbols/demangle.h"
 #include "widgets/share-renderer.h"
@@ -26,11 +27,33 @@ choose_id (GArray *chosen, const CalTable *table, const CalTableStyle *style, co
     const CalColumn *column = &table->columns[i];
     gboolean is_other = style->metric && column->metric && column->metric != style->metric;
 
+    /* The total of a count only repeats it. */
+    if (column->metric && cal_metric_counts_entries (column->metric)
+        && !cal_column_is_for_people (column))
+      continue;
     if (is_other == of_other_metrics
         && (id ? g_str_equal (column->id, id) && *column->title
                : column->audience == CAL_AUDIENCE_ALL || column->audience == CAL_AUDIENCE_PEOPLE))
       g_array_append_val (chosen, i);
   }
+}
+
+/* Puts the counted calls right after the metric's figures. */
+static void
+bring_counts_forward (GArray *chosen, const CalTable *table, const CalMetric *metric)
+{
+  guint counts = MIN (cal_table_find_counts (table, "value", metric),
+                      cal_table_find_counts (table, "self", metric));
+  guint place = 0;
+
+  for (guint i = chosen->len; i-- > 0;)
+    if (g_array_index (chosen, guint, i) == counts)
+      g_array_remove_index (chosen, i);
+  while (place < chosen->len
+         && table->columns[g_array_index (chosen, guint, place)].metric == metric)
+    place++;
+  if (counts != CAL_NONE)
+    g_array_insert_val (chosen, place, counts);
 }
 
 GArray *
@@ -45,6 +68,8 @@ cal_table_columns_choose (const CalTable *table, const CalTableStyle *style)
     for (guint i = 0; ids && ids[i]; i++)
       choose_id (chosen, table, style, ids[i], others);
   }
+  if (style->with_counts)
+    bring_counts_forward (chosen, table, style->metric);
   return chosen;
 }
 

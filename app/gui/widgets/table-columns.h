@@ -13,6 +13,7 @@ typedef struct {
   gboolean full_names;
   gboolean collapsed;                   /* otherwise a tree is opened as far as its table goes */
   const char *empty_title, *empty_hint; /* the table's note replaces the hint */
+  gboolean with_counts; /* the calls that were counted follow the metric's figures */
   const char *wide; /* ids of the columns that share the spare room, in place of the first text */
 } CalTableStyle;
 

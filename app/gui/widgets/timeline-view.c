@@ -1,5 +1,6 @@
 #include "widgets/timeline-view.h"
 
+#include "analyze/region-bands.h"
 #include "analyze/waits.h"
 #include "widgets/states.h"
 #include "widgets/support.h"
@@ -23,7 +24,9 @@ struct _CalTimelineView {
   CalView *view;
   CalId metric;
   CalTimeline *timeline; /* may still be of an earlier span or view */
-  gint64 start, end;     /* on show; equal for the whole run */
+  GArray *bands;         /* CalBand, made with the timeline */
+  int *rows_above;   /* for each lane and the end: how many rows of bands the lanes before have */
+  gint64 start, end; /* on show; equal for the whole run */
   int left, plot_width, ruler_height, lane_height;
   guint n_bins;
   guint cursor; /* a lane, or CAL_NONE */
@@ -34,7 +37,7 @@ struct _CalTimelineView {
 
 G_DEFINE_FINAL_TYPE (CalTimelineView, cal_timeline_view, CAL_TYPE_CANVAS)
 
-static guint range_selected;
+static guint range_selected, region_selected;
 
 /* With one thread the sum would only repeat it. */
 static guint
@@ -51,18 +54,31 @@ lane_at (CalTimelineView *self, guint index)
   return CAL_AT (self->timeline->lanes, CalLane, index + (n_lanes (self) == 1));
 }
 
-static guint
-lane_under (CalTimelineView *self, double y)
+/* From the first lane's top. A lane's regions are above its bins. */
+static int
+lane_offset (CalTimelineView *self, guint index)
 {
-  double index = (y - self->ruler_height + cal_canvas_scroll_offset (self)) / self->lane_height;
-
-  return y >= self->ruler_height && index < n_lanes (self) ? (guint)index : CAL_NONE;
+  return (int)index * self->lane_height
+         + (self->rows_above ? self->rows_above[index] * cal_canvas_line_height (self) : 0);
 }
 
 static int
 lane_top (CalTimelineView *self, guint index)
 {
-  return self->ruler_height + (int)index * self->lane_height - cal_canvas_scroll_offset (self);
+  return self->ruler_height + lane_offset (self, index) - cal_canvas_scroll_offset (self);
+}
+
+static guint
+lane_under (CalTimelineView *self, double y)
+{
+  guint index = 0;
+
+  if (y < self->ruler_height || y >= lane_top (self, n_lanes (self)))
+    return CAL_NONE;
+  for (guint count = n_lanes (self); count > 1; count -= count / 2)
+    if (lane_top (self, index + count / 2) <= y)
+      index += count / 2;
+  return index;
 }
 
 static gint64
@@ -145,12 +161,32 @@ describe (CalTimelineView *self)
 static void
 fit_lanes (CalTimelineView *self)
 {
-  int room = gtk_widget_get_allocated_height (GTK_WIDGET (self)) - self->ruler_height;
   int count = n_lanes (self);
+  int bands = lane_offset (self, count) - count * self->lane_height;
+  int room = gtk_widget_get_allocated_height (GTK_WIDGET (self)) - self->ruler_height - bands;
 
   self->lane_height
       = MAX (MIN (room / MAX (count, 1), TALLEST_LANE), cal_canvas_line_height (self) + 2);
-  cal_canvas_set_content_height (self, self->ruler_height + count * self->lane_height);
+  cal_canvas_set_content_height (self, self->ruler_height + lane_offset (self, count));
+}
+
+static void
+count_band_rows (CalTimelineView *self)
+{
+  g_autofree guint8 *rows = g_new0 (guint8, cal_view_run (self->timeline->view)->threads->len);
+
+  for (guint i = 0; i < self->bands->len; i++) {
+    const CalBand *band = CAL_AT (self->bands, CalBand, i);
+
+    rows[band->thread] = MAX (rows[band->thread], band->row + 1);
+  }
+  self->rows_above = g_renew (int, self->rows_above, n_lanes (self) + 1);
+  self->rows_above[0] = 0;
+  for (guint i = 0; i < n_lanes (self); i++) {
+    CalId thread = lane_at (self, i)->thread;
+
+    self->rows_above[i + 1] = self->rows_above[i] + (thread == CAL_NONE ? 0 : rows[thread]);
+  }
 }
 
 typedef struct {
@@ -159,6 +195,7 @@ typedef struct {
   gint64 start, end;
   guint n_bins;
   CalTimeline *timeline;
+  GArray *bands;
 } Binning;
 
 static void
@@ -167,6 +204,9 @@ binning_compute (gpointer data)
   Binning *job = data;
 
   job->timeline = cal_timeline_new (job->view, job->metric, job->start, job->end, job->n_bins);
+
+  gint64 start = job->timeline->start, end = job->timeline->end;
+  job->bands = cal_run_bands (cal_view_run (job->view), start, end, (end - start) / job->n_bins);
 }
 
 static void
@@ -176,6 +216,9 @@ binning_show (gpointer data, gpointer owner)
 
   cal_release_later (self->timeline, (GDestroyNotify)cal_timeline_free);
   self->timeline = g_steal_pointer (&((Binning *)data)->timeline);
+  g_clear_pointer (&self->bands, g_array_unref);
+  self->bands = g_steal_pointer (&((Binning *)data)->bands);
+  count_band_rows (self);
   fit_lanes (self);
   describe (self);
 }
@@ -187,6 +230,7 @@ binning_free (gpointer data)
 
   cal_view_unref (job->view);
   g_clear_pointer (&job->timeline, cal_timeline_free);
+  g_clear_pointer (&job->bands, g_array_unref);
   g_free (job);
 }
 
@@ -287,18 +331,75 @@ trace_part (CalTimelineView *self, cairo_t *cr, const CalLane *lane, guint part,
   }
 }
 
+static GdkRectangle
+band_area (CalTimelineView *self, const CalBand *band, guint lane)
+{
+  int from = round (x_of (self, band->start)), to = round (x_of (self, band->end));
+  int height = cal_canvas_line_height (self);
+
+  return (GdkRectangle){ from, lane_top (self, lane) + (int)band->row * height + 1,
+                         MAX (to - from - 1, 1), height - 1 };
+}
+
+static const CalBand *
+band_under (CalTimelineView *self, double x, double y)
+{
+  guint lane = lane_under (self, y);
+
+  for (guint i = 0; lane != CAL_NONE && i < self->bands->len; i++) {
+    const CalBand *band = CAL_AT (self->bands, CalBand, i);
+    GdkRectangle area = band_area (self, band, lane);
+
+    if (band->thread == lane_at (self, lane)->thread && x >= area.x - 1 && x <= area.x + area.width
+        && y >= area.y && y < area.y + area.height)
+      return band;
+  }
+  return NULL;
+}
+
+static const char *
+band_name (CalTimelineView *self, const CalBand *band)
+{
+  return CAL_AT (cal_view_run (self->view)->objects, CalObject, band->name)->name;
+}
+
+static void
+paint_bands (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, guint lane)
+{
+  const CalTerm *chosen = cal_filter_find (cal_view_filter (self->view), CAL_TERM_REGION);
+
+  for (guint i = 0; i < self->bands->len; i++) {
+    const CalBand *band = CAL_AT (self->bands, CalBand, i);
+
+    if (band->thread != lane_at (self, lane)->thread)
+      continue;
+
+    GdkRectangle area = band_area (self, band, lane);
+    gboolean is_kept = !chosen || chosen->id == band->name;
+
+    cal_fill_rectangle (cr,
+                        is_kept ? cal_widget_accent_colour (self, chosen ? 0.5 : 0.28)
+                                : cal_widget_text_colour (self, 0.1),
+                        area.x, area.y, area.width, area.height);
+    cal_set_source (cr, cal_widget_text_colour (self, is_kept ? 1 : 0.55));
+    if (area.width > 4 * cal_canvas_digit_width (self))
+      cal_draw_text (cr, layout, band_name (self, band), area.x + 3, area.y - 1, area.width - 5);
+  }
+}
+
 static void
 paint_lane (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, guint index)
 {
   const CalLane *lane = lane_at (self, index);
   gboolean is_sum = lane->thread == CAL_NONE;
   gboolean is_kept = is_sum || cal_view_keeps_thread (self->view, lane->thread);
-  int y = lane_top (self, index);
+  int y = lane_top (self, index + 1) - self->lane_height;
   g_autofree char *title = lane_title (self, lane);
 
   cal_set_source (cr, cal_widget_text_colour (self, is_kept ? 1 : 0.45));
   cal_draw_text (cr, layout, title, PADDING,
-                 y + (self->lane_height - cal_canvas_line_height (self)) / 2.0,
+                 (lane_top (self, index) + y + self->lane_height - cal_canvas_line_height (self))
+                     / 2.0,
                  self->left - 2 * PADDING);
   cal_fill_rectangle (cr, cal_widget_text_colour (self, 0.07), 0, y + self->lane_height - 1,
                       self->left + self->plot_width, 1);
@@ -314,6 +415,7 @@ paint_lane (CalTimelineView *self, cairo_t *cr, PangoLayout *layout, guint index
                                  : cal_heat_colour (0.8));
     cairo_fill (cr);
   }
+  paint_bands (self, cr, layout, index);
 }
 
 static void
@@ -369,7 +471,7 @@ overlay (CalCanvas *canvas, cairo_t *cr, int width, int height)
     shade_outside (self, cr, time_term (self)->start, time_term (self)->end, height);
   if (self->cursor < n_lanes (self) && gtk_widget_is_focus (GTK_WIDGET (self))) {
     int top = MAX (lane_top (self, self->cursor), self->ruler_height);
-    int bottom = lane_top (self, self->cursor) + self->lane_height;
+    int bottom = lane_top (self, self->cursor + 1);
 
     cal_fill_rectangle (cr, cal_widget_accent_colour (self, 0.2), 0, top, self->left,
                         MAX (bottom - top, 0));
@@ -449,8 +551,8 @@ choose (CalTimelineView *self, guint index, gboolean activate)
 
   self->cursor = index;
   describe (self);
-  cal_canvas_scroll_to_show (self, index * self->lane_height,
-                             self->ruler_height + (index + 1) * self->lane_height);
+  cal_canvas_scroll_to_show (self, lane_offset (self, index),
+                             self->ruler_height + lane_offset (self, index + 1));
   gtk_widget_queue_draw (GTK_WIDGET (self));
   if (thread != CAL_NONE)
     (activate ? cal_canvas_activate : cal_canvas_select) (self, CAL_KEY (CAL_LEVEL_THREAD, thread));
@@ -504,7 +606,11 @@ button_release_event (GtkWidget *widget, GdkEventButton *event)
   gint64 start = MIN (self->drag_from, self->drag_to) / step * step;
   gint64 end = (MAX (self->drag_from, self->drag_to) + step - 1) / step * step;
 
-  if (self->is_dragging && start < end)
+  const CalBand *band = self->is_dragging ? NULL : band_under (self, event->x, event->y);
+
+  if (band)
+    g_signal_emit (self, region_selected, 0, CAL_KEY (CAL_LEVEL_OBJECT, band->name));
+  else if (self->is_dragging && start < end)
     g_signal_emit (self, range_selected, 0, start, end);
   else
     self->is_dragging = FALSE;
@@ -579,6 +685,18 @@ key_press_event (GtkWidget *widget, GdkEventKey *event)
          || GTK_WIDGET_CLASS (cal_timeline_view_parent_class)->key_press_event (widget, event);
 }
 
+static void
+explain_band (CalTimelineView *self, const CalBand *band, GtkTooltip *tooltip)
+{
+  g_autofree char *length = cal_format_quantity (CAL_UNIT_NANOSECONDS, band->end - band->start);
+  g_autofree char *detail = g_strdup_printf (
+      ngettext ("%u region of %s\nClick to filter by its name",
+                "%u regions within %s\nClick to filter by their name", band->count),
+      band->count, length);
+
+  cal_tooltip_set_name (tooltip, band_name (self, band), detail);
+}
+
 static gboolean
 query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
 {
@@ -587,6 +705,12 @@ query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip
 
   if (index >= n_lanes (self) || self->is_pressed)
     return FALSE;
+
+  const CalBand *band = by_keyboard ? NULL : band_under (self, x, y);
+  if (band) {
+    explain_band (self, band, tooltip);
+    return TRUE;
+  }
 
   const CalLane *lane = lane_at (self, index);
   g_autofree char *title = lane_title (self, lane);
@@ -615,6 +739,8 @@ destroy (GtkWidget *widget)
   g_clear_pointer (&self->worker, cal_worker_free);
   g_clear_pointer (&self->view, cal_view_unref);
   g_clear_pointer (&self->timeline, cal_timeline_free);
+  g_clear_pointer (&self->bands, g_array_unref);
+  g_clear_pointer (&self->rows_above, g_free);
   GTK_WIDGET_CLASS (cal_timeline_view_parent_class)->destroy (widget);
 }
 
@@ -635,6 +761,8 @@ cal_timeline_view_class_init (CalTimelineViewClass *class)
   canvas_class->lay_out = lay_out;
   canvas_class->paint = paint;
   canvas_class->overlay = overlay;
+  region_selected = g_signal_new ("region-selected", CAL_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0,
+                                  NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT64);
   range_selected = g_signal_new ("range-selected", CAL_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0,
                                  NULL, NULL, NULL, G_TYPE_NONE, 2, G_TYPE_INT64, G_TYPE_INT64);
 }

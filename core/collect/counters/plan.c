@@ -7,6 +7,12 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 
+#ifdef __x86_64__
+#define CAN_PATCH TRUE
+#else
+#define CAN_PATCH FALSE
+#endif
+
 typedef struct {
   CalCounterPlan *plan;
   const CalSpec *spec;
@@ -239,13 +245,14 @@ choose (Planner *self, GError **error)
   const CalSettings *settings = self->spec->settings;
   const CalMeasurement *measurement = self->spec->measurement;
 
-  if (has_source (self, "valgrind")
+  if (has_source (self, "valgrind") || (!CAN_PATCH && cal_measurement_counts (measurement))
       || cal_settings_has_choice (settings, CAL_OPTION_SOURCE, "simulated"))
-    return measurement->simulated ? choose_simulator (self, NULL, error)
-                                  : cal_fail (error, CAL_ERROR_USAGE,
-                                              _ ("%s is never simulated; dcache, icache, dtlb, "
-                                                 "itlb, branch and ecount can be"),
-                                              measurement->name);
+    return measurement->simulated
+               ? choose_simulator (self, NULL, error)
+               : cal_fail (error, CAL_ERROR_USAGE,
+                           _ ("%s is never simulated; dcache, icache, dtlb, "
+                              "itlb, branch, ecount, fcount, fcover and cgprof can be"),
+                           measurement->name);
 
   const char *missing = find_missing (self, NULL);
   if (!missing)
@@ -361,8 +368,9 @@ cal_simulation_warning (const CalSpec *spec)
 
   if (!plan || !plan->simulator)
     return NULL;
-  return plan->why_no_counters ? g_strjoin (" ", plan->why_no_counters, warning, NULL)
-                               : g_strdup (warning);
+  return plan->why_no_counters && !cal_measurement_counts (spec->measurement)
+             ? g_strjoin (" ", plan->why_no_counters, warning, NULL)
+             : g_strdup (warning);
 }
 
 void

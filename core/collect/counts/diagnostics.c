@@ -2,6 +2,9 @@
 
 #include <glib/gi18n.h>
 
+/* A library of data alone has less. */
+#define LEAST_CODE 1024
+
 #define SIMULATE N_ ("Measure with --source simulated, which is slow and patches nothing.")
 
 static void
@@ -15,8 +18,9 @@ diagnose_modules (const CalCounting *self, CalRun *run)
     const char *obstacle = !plan                  ? N_ ("its file cannot be read")
                            : plan->obstacle       ? plan->obstacle
                            : library->was_refused ? N_ ("a process could not change its code")
-                           : !plan->bytes         ? N_ ("it has neither symbols nor unwind tables")
-                                                  : NULL;
+                           : !plan->bytes && plan->text_size > LEAST_CODE
+                               ? N_ ("it has neither symbols nor unwind tables")
+                               : NULL;
 
     if (library->is_chosen && obstacle)
       cal_diagnostics_add (run->diagnostics, "module-not-counted", CAL_SEVERITY_WARNING,

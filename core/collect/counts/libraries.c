@@ -51,32 +51,6 @@ match_mapping (const CalPmuMapping *mapping, gpointer data)
   }
 }
 
-static gboolean
-is_systems (const CalModule *module)
-{
-  return module->path
-         && (g_str_has_prefix (module->path, "/usr/lib")
-             || g_str_has_prefix (module->path, "/lib"));
-}
-
-static gboolean
-is_chosen (const CalCounting *self, const CalModule *module, CalMappedKind kind)
-{
-  const CalSettings *settings = self->recording->spec->settings;
-
-  if (cal_module_is_listed (settings, CAL_OPTION_MODULE_EXCLUDE, module))
-    return FALSE;
-  if (kind == CAL_MAPPED_PROGRAM || kind == CAL_MAPPED_STATIC_PROGRAM
-      || cal_module_is_listed (settings, CAL_OPTION_MODULE_INCLUDE, module))
-    return TRUE;
-
-  /* Nobody who asks what their tests cover means the C library. */
-  if (self->kind == CAL_PROBE_REACHED && is_systems (module)
-      && !cal_settings_is_set (settings, CAL_OPTION_MODULE_DEFAULT))
-    return FALSE;
-  return kind != CAL_MAPPED_LOADER && cal_module_is_chosen (settings, module);
-}
-
 static void
 make_plan (CalCounting *self, CalLibrary *library, CalMappedKind kind)
 {
@@ -134,7 +108,9 @@ find_library (CalCounting *self, const CalQuestion *question, const CalPmuMappin
   *library = (CalLibrary){
     module,
     .first_counter = self->n_counters,
-    .is_chosen = is_chosen (self, CAL_AT (recording->run->modules, CalModule, module), kind),
+    .is_chosen = cal_module_is_counted (recording->spec->settings,
+                                        CAL_AT (recording->run->modules, CalModule, module),
+                                        roles[kind], self->kind == CAL_PROBE_REACHED),
   };
   make_plan (self, library, kind);
   g_ptr_array_add (self->libraries, library);

@@ -79,10 +79,14 @@ find_factors (const Transfer *self)
   guint width = self->raw->metrics->len;
   double *factors = g_new (double, (gsize)self->run->metrics->len *width);
 
-  for (guint i = 0; i < self->run->metrics->len * width; i++)
+  for (guint i = 0; i < self->run->metrics->len * width; i++) {
+    const CalMetric *metric = CAL_AT (self->run->metrics, CalMetric, i / width);
+
     factors[i] = cal_cpu_family_evaluate (
-        self->recording->plan->simulator, CAL_AT (self->run->metrics, CalMetric, i / width)->name,
-        is_named, CAL_AT (self->raw->metrics, CalMetric, i % width)->name);
+        self->recording->plan->simulator,
+        metric->callers == CAL_CALLERS_REACHED ? "instructions" : metric->name, is_named,
+        CAL_AT (self->raw->metrics, CalMetric, i % width)->name);
+  }
   return factors;
 }
 

@@ -27,7 +27,9 @@ static GStrv
 choose_models (const CalSpec *spec, const CalCounterPlan *plan)
 {
   const char *const *metrics = (const char **)spec->measurement->simulated;
-  gboolean only_calls = metrics[0] && g_str_equal (metrics[0], "calls") && !metrics[1];
+  gboolean only_calls = cal_measurement_counts (spec->measurement)
+                            ? !plan->names_counts && plan->sampled->events->len == 0
+                            : metrics[0] && g_str_equal (metrics[0], "calls") && !metrics[1];
   g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
 
   if (!only_calls) {

@@ -7,6 +7,7 @@
     <file>ranks.ui</file>
     <file>flame.ui</file>
     <file>graph.ui</file>
+    <file>list.ui</file>
     <file>menus.ui</file>
     <file>source.ui</file>
     <file>style.css</file>

@@ -249,7 +249,8 @@ on_hot (Registers *registers)
   if (__atomic_exchange_n (&module->is_busy, 1, __ATOMIC_ACQUIRE))
     return;
   if (!module->hot)
-    module->hot = (uint64_t *)KERNEL (mmap, 0, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    module->hot = (uint64_t *)KERNEL (mmap, 0, PAGE, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1);
   if (has_failed ((long)module->hot))
     return;
   module->hot[module->n_hot++] = registers->return_address;
