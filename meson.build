@@ -53,4 +53,4 @@ subdir('tests')
 
 manual_dir = get_option('datadir') / 'doc' / meson.project_name()
 install_subdir('docs', install_dir: manual_dir)
-install_data('README.md', 'resources/examples/log-report.c', install_dir: manual_dir)
+install_data('README.md', install_dir: manual_dir)

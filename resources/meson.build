@@ -10,7 +10,7 @@ example = executable(
   'examples/log-report.c',
   c_args: ['-O2', '-g'],
   dependencies: dependency('threads'),
-  install: true,
 )
+subdir('examples')
 
 install_headers('include/caliper_control.h')

@@ -19,8 +19,10 @@ def prefix(shared_workspace):
 
 def test_the_installed_programs_do_the_main_job(shared_workspace, prefix):
     environment = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "HOME": str(shared_workspace.path)}
-    report = shared_workspace.run("caliper", "overview", "caliper-example", env=environment).stdout
-    assert "log-report.c" in report
+    shared_workspace.run("caliper", "overview", "caliper-example", 0.1, env=environment)
+    (row,) = shared_workspace.query("select distinct file from lines where function = 'find_page'")
+    source = shared_workspace.path / row["file"].lstrip("/")
+    assert source.parent == prefix / "share/opencaliper" and source.is_file()
 
 
 def test_the_desktop_files_are_valid(shared_workspace, prefix):
