@@ -340,7 +340,9 @@ cal_view_metrics (CalView *view)
                              { _ (source) },
                              { .number = total },
                              { cal_table_take (table, cal_format_quantity (metric->unit, total)) },
-                             { .number = per_run (view->run, cal_view_n_samples (view, id)) },
+                             { .number = cal_metric_counts_entries (metric)
+                                             ? CAL_ABSENT
+                                             : per_run (view->run, cal_view_n_samples (view, id)) },
                          });
   }
   return table;

@@ -46,6 +46,9 @@ weigh_samples (CalKeeper *self, const CalRun *run)
   for (; self->n_samples < run->samples.stack->len; self->n_samples++) {
     CalSample sample = cal_run_sample (run, self->n_samples);
 
+    /* Having run makes no code hot. */
+    if (CAL_AT (run->metrics, CalMetric, sample.metric)->callers == CAL_CALLERS_REACHED)
+      continue;
     for (CalId id = sample.stack; id != CAL_NONE;) {
       const CalNode *node = CAL_AT (run->nodes, CalNode, id);
       Weight *weight = CAL_AT (self->weights, Weight, node->frame);

@@ -8,6 +8,7 @@ from support import ROOT, Workspace, new_workspace
 ROUNDS = 5
 CALL_ROUNDS = 5_000_000
 TRACED_ROUNDS = 250_000  # uftrace writes 32 bytes a call
+COMPILE_ROUNDS = 3
 COMPILE_SECONDS = 10
 
 # Each further copy makes the compiler instantiate and optimise all of <regex> again.
@@ -56,7 +57,7 @@ def long_compile(workspace: Workspace) -> list[str]:
 def show_compile(workspace: Workspace) -> None:
     command, output = long_compile(workspace), workspace.path / "long.o"
     bare, covered, outputs = [], [], set()
-    for _ in range(3):
+    for _ in range(COMPILE_ROUNDS):
         bare.append(measure(workspace, *command))
         outputs.add(output.read_bytes())
         covered.append(measure(workspace, *quiet("fcover"), *command))

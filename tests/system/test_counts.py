@@ -1,5 +1,6 @@
 """fcount, cgprof and fcover, on programs whose calls are known."""
 
+import json
 import os
 import platform
 import re
@@ -235,8 +236,25 @@ def test_diff_of_counts_needs_no_repeats(workspace):
     program = workspace.compile("counted.c")
     for rounds in [1000, 1000, 1200]:
         measure(workspace, "fcount", program, rounds)
-    assert '"no-change"' in workspace.caliper("diff", "--format", "json", "2", "1").stdout[:400]
-    assert '"slower"' in workspace.caliper("diff", "--format", "json", "3", "1").stdout[:400]
+    same, more = (
+        json.loads(workspace.caliper("diff", "--format", "json", run, "1").stdout) for run in "23"
+    )
+    assert (same["verdict"], more["verdict"]) == ("no-change", "slower")
+    (rare,) = (row for row in more["functions"] if row["function"] == "rare")
+    assert (rare["base"], rare["new"], rare["verdict"]) == (400, 480, "slower")
+
+
+def test_diff_does_not_call_an_uncounted_function_gone(workspace):
+    source = "__attribute__((noipa)) void f(void) { %s }\nint main(void) { f(); return 0; }"
+    for number, body in enumerate(['__asm__ ("nop; nop; nop; nop");', ""]):
+        workspace.write("shrinks.c", source % body)
+        program = workspace.compile(
+            "shrinks.c", "-Os", "-fno-reorder-functions", "-fcf-protection=none"
+        )
+        measure(workspace, "fcount", program)
+        assert counts(workspace)["f"] == [1, None][number]
+    changes = json.loads(workspace.caliper("diff", "--format", "json", "2", "1").stdout)
+    assert "f" not in {row["function"] for row in changes["functions"]}
 
 
 def callgrind_calls(path, module):

@@ -182,8 +182,29 @@ measure_run (guint index, gpointer shares)
       self->costs[share->side][pairs[function] * n_runs + share->index] += weight * scale;
     }
   }
+  for (CalId id = 0; view->obstacles && cal_metric_counts_entries (self->metric)
+                     && id < run->names->functions->len;
+       id++)
+    if (view->obstacles[id])
+      self->costs[share->side][pairs[id] * n_runs + share->index] = NAN;
   for (CalTermKind kind = 0; kind <= CAL_TERM_FOCUS; kind++)
     share->is_narrowed |= cal_filter_has (view->filter, kind);
+}
+
+/* A function that some run could not count has not gone, and cannot be compared. */
+static void
+drop_uncounted (CalDiff *self)
+{
+  for (gsize pair = 0; pair < self->n_pairs; pair++) {
+    gboolean is_uncounted = FALSE;
+
+    for (CalSide side = 0; side < CAL_N_SIDES; side++)
+      for (guint i = 0; i < self->runs[side]->len; i++)
+        is_uncounted |= isnan (self->costs[side][pair * self->runs[side]->len + i]) != 0;
+    for (CalSide side = 0; is_uncounted && side < CAL_N_SIDES; side++)
+      memset (&self->costs[side][pair * self->runs[side]->len], 0,
+              self->runs[side]->len * sizeof (double));
+  }
 }
 
 static void
@@ -202,6 +223,7 @@ measure_runs (CalDiff *self, GCancellable *cancel)
       *next++ = (Share){ self, side, i, cancel };
   }
   cal_parallel_for (n_shares, measure_run, shares);
+  drop_uncounted (self);
   for (guint i = 0; i < n_shares; i++)
     self->judges[CAL_TOTAL_WALL] &= !shares[i].is_narrowed;
 }

@@ -179,7 +179,8 @@ function_whole (const CalDiff *self)
 static void
 judge_functions (CalDiff *self)
 {
-  double whole = function_whole (self);
+  /* A count has no noise to hide in, so even a function of a small share is judged. */
+  double whole = cal_metric_counts_entries (self->metric) ? 0 : function_whole (self);
   g_autoptr (GArray) tested = g_array_new (FALSE, FALSE, sizeof (CalId));
   g_autoptr (GArray) changed = g_array_new (FALSE, FALSE, sizeof (CalId));
 
