@@ -3,6 +3,8 @@
 #include "advise/rule.h"
 #include "collect/option-values.h"
 
+#include <glib/gi18n.h>
+
 #define TIME_LIMIT (2 * CAL_SECOND)
 #define ROW_LIMIT 100000
 
@@ -22,6 +24,7 @@ struct CalAdvisor {
   GArray *run_ids;
   GPtrArray *findings;
   GHashTable *findings_by_key;
+  gboolean has_cpu_time;
   GHashTable *measured; /* "MEASUREMENT COMMAND" */
 };
 
@@ -115,6 +118,7 @@ cal_advisor_add_view (CalAdvisor *self, CalView *view)
   g_array_append_val (self->run_ids, run->info->id);
   g_hash_table_add (self->measured,
                     g_strjoin (" ", run->info->measurement, run->info->command, NULL));
+  self->has_cpu_time |= cal_run_find_metric (run, "cpu") != CAL_NONE;
   cal_queries_limit (queries, TIME_LIMIT, ROW_LIMIT);
   for (guint i = 0; i < self->rules->len; i++) {
     CalRule *rule = self->rules->pdata[i];
@@ -158,6 +162,18 @@ has_function (const Finding *finding, const char *function)
   return FALSE;
 }
 
+static gboolean
+has_line (const Finding *finding, const CalAdvice *advice)
+{
+  for (guint i = 0; advice->file && i < finding->advice->len; i++) {
+    const CalAdvice *other = finding->advice->pdata[i];
+
+    if (other->line == advice->line && g_strcmp0 (other->file, advice->file) == 0)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 /* Whether a longer run says the same, or another rule has found the cause behind this. */
 static gboolean
 is_superseded (const CalAdvisor *self, guint index, const CalAdvice *advice)
@@ -167,8 +183,10 @@ is_superseded (const CalAdvisor *self, guint index, const CalAdvice *advice)
   for (guint i = 0; i < self->findings->len; i++) {
     const Finding *other = self->findings->pdata[i];
     const CalRule *rule = other->rule;
+    gboolean is_related = g_strcmp0 (other->command, finding->command) == 0;
 
-    if (i == index || !holds (other) || g_strcmp0 (other->command, finding->command) != 0)
+    if (i == index || !holds (other)
+        || !(is_related || (rule == finding->rule && has_line (other, advice))))
       continue;
     if (rule == finding->rule
             ? other->wall > finding->wall || (other->wall == finding->wall && i < index)
@@ -232,6 +250,10 @@ cal_advisor_finish (CalAdvisor *self)
         g_ptr_array_add (list, advice);
     }
   }
+  if (list->len == 0 && !self->has_cpu_time)
+    cal_diagnostics_add (self->notes, "no-cpu-time", CAL_SEVERITY_NOTE, NULL,
+                         _ ("Most rules need a profile of the CPU time, which these runs lack. "
+                            "Measure with overview."));
   g_ptr_array_sort (list, best_first);
   g_ptr_array_set_size (list, MIN (list->len, most));
   for (guint i = 0; i < list->len; i++) {

@@ -36,18 +36,28 @@ advise_side (CalDiff *diff, CalSide side, GArray *notes)
   return cal_advisor_finish (advisor);
 }
 
+/* What a piece of advice accounts for, in the unit of the diff. */
+static gint64
+amount (const CalDiff *diff, const CalAdvice *advice)
+{
+  /* The diff has its own note on that, and allows for it. */
+  if (g_str_equal (advice->rule, "busy-machine"))
+    return 0;
+  if (diff->metric->unit == CAL_UNIT_NANOSECONDS)
+    return MAX (advice->saving, 0);
+  return g_strcmp0 (advice->metric, diff->metric->name) == 0 ? advice->cost : 0;
+}
+
 /* Lines move and functions get inlined between builds, so rules are compared as wholes. */
 static gint64
-cost_of_rule (const GPtrArray *list, const char *rule)
+amount_of_rule (const CalDiff *diff, const GPtrArray *list, const char *rule)
 {
-  gint64 cost = 0;
+  gint64 sum = 0;
 
-  for (guint i = 0; i < list->len; i++) {
-    const CalAdvice *advice = list->pdata[i];
-
-    cost += g_str_equal (advice->rule, rule) ? advice->cost : 0;
-  }
-  return cost;
+  for (guint i = 0; i < list->len; i++)
+    if (g_str_equal (((CalAdvice *)list->pdata[i])->rule, rule))
+      sum += amount (diff, list->pdata[i]);
+  return sum;
 }
 
 static void
@@ -67,13 +77,10 @@ add_grown_advice (GPtrArray *result, CalDiff *diff, double growth, GArray *notes
 
   for (guint i = 0; i < changed->len; i++) {
     CalAdvice *advice = changed->pdata[i];
-    gint64 before = cost_of_rule (base, advice->rule);
-    gboolean is_comparable = diff->metric->unit == CAL_UNIT_NANOSECONDS
-                                 ? advice->saving != CAL_ABSENT
-                                 : g_strcmp0 (advice->metric, diff->metric->name) == 0;
+    gint64 before = amount_of_rule (diff, base, advice->rule);
+    gint64 after = amount_of_rule (diff, changed, advice->rule);
 
-    if (!is_comparable
-        || MIN (advice->cost, cost_of_rule (changed, advice->rule) - before) < LEAST_PART * growth)
+    if (MIN (amount (diff, advice), after - before) < LEAST_PART * growth)
       continue;
 
     g_autofree char *was = cal_format_quantity (diff->metric->unit, before);

@@ -133,7 +133,8 @@ cal_advice_summary (CalView *view, const CalSettings *settings, CalFormat format
 
   CalTable *table = table_for_people (advice, SHORT_LIST, TRUE);
   for (guint i = 0; i < notes->len; i++)
-    add_paragraph (table, _ ("Warning"), CAL_AT (notes, CalDiagnostic, i)->message, TEXT_WIDTH);
+    if (CAL_AT (notes, CalDiagnostic, i)->severity > CAL_SEVERITY_NOTE)
+      add_paragraph (table, _ ("Warning"), CAL_AT (notes, CalDiagnostic, i)->message, TEXT_WIDTH);
   if (advice->len > 0)
     table->note = _ ("“caliper advise” gives all the advice, with the reasons.");
   return table;

@@ -193,6 +193,11 @@ def test_runs_of_the_newest_build_are_drawn_on_together(workspace):
     assert "3 runs of older builds" in workspace.caliper("advise", "1", "2", "3", "4").stderr
 
 
+def test_a_run_without_cpu_time_is_not_called_sound(workspace):
+    workspace.caliper("traps", "true")
+    assert "Measure with overview" in workspace.caliper("advise").stderr
+
+
 def test_the_focus_picks_one_program_of_a_run(programs):
     workspace = programs.workspace
     one = programs.command(CPU, "strlen-in-loop planted")

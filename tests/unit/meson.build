@@ -3,6 +3,7 @@ unit_tests = [
   'collect',
   'compare',
   'counters',
+  'evidence',
   'import',
   'layouts',
   'model',

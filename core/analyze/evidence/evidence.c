@@ -52,11 +52,11 @@ static void
 find_sites (CalEvidence *self)
 {
   const CalRun *run = self->run;
-  g_autofree CalSite *of_frames = g_new (CalSite, run->frames->len);
+  g_autofree CalSite *of_frames = g_new0 (CalSite, run->frames->len);
 
   for (CalId frame = 0; frame < run->frames->len; frame++)
     of_frames[frame] = frame_site (self, frame);
-  self->sites = g_new (CalSite, run->nodes->len);
+  self->sites = g_new0 (CalSite, run->nodes->len);
   for (CalId id = 0; id < run->nodes->len; id++) {
     const CalNode *node = CAL_AT (run->nodes, CalNode, id);
     CalSite site = of_frames[node->frame];

@@ -140,11 +140,11 @@ page_fault_churn (int fixed)
 static void
 memory_growth (int fixed)
 {
-  for (long i = 0; i < scaled (4000); i++) {
-    char *request = malloc (40000); /* memory-growth */
+  for (long i = 0; i < scaled (40000); i++) {
+    char *request = malloc (4000); /* memory-growth */
 
-    use (request, 40000, 512);
-    work (60);
+    use (request, 4000, 512);
+    work (5);
     if (fixed)
       free (request);
   }

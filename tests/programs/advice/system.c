@@ -199,8 +199,10 @@ exchange (void *is_server)
       sem_post (&asked);
       if (is_fixed)
         sem_wait (&answered);
-      while (answer != i)
-        usleep (5000); /* sleep-polling */
+      else
+        do
+          usleep (5000); /* sleep-polling */
+        while (answer != i);
     }
   return NULL;
 }
