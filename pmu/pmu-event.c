@@ -43,6 +43,29 @@ cal_pmu_probe (guint32 type, guint64 config, gboolean with_kernel)
   return 0;
 }
 
+int
+cal_pmu_open_on_cpu (const struct perf_event_attr *attr, int cpu, int cgroup, int leader)
+{
+  struct perf_event_attr sized = *attr;
+
+  sized.size = sizeof sized;
+  return syscall (SYS_perf_event_open, &sized, cgroup, cpu, leader,
+                  PERF_FLAG_FD_CLOEXEC | (cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP));
+}
+
+int
+cal_pmu_probe_cpu (int cpu)
+{
+  struct perf_event_attr attr
+      = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = TRUE };
+  int fd = cal_pmu_open_on_cpu (&attr, cpu, -1, -1);
+
+  if (fd < 0)
+    return errno;
+  close (fd);
+  return 0;
+}
+
 gint64
 cal_pmu_setting (const char *name, gint64 fallback)
 {
@@ -69,11 +92,11 @@ refusal (const char *cause, const char *remedy)
   return (CalPmuRefusal){ g_strdup (cause), g_strdup (remedy) };
 }
 
-CalPmuRefusal
-cal_pmu_explain (int failure, gboolean with_kernel)
+/* NEEDED is the highest paranoid level that allows the event. */
+static CalPmuRefusal
+explain (int failure, int needed)
 {
   int level = cal_pmu_setting ("perf_event_paranoid", 0);
-  int needed = with_kernel ? 1 : 2;
 
   if (is_filtered (failure, level > 2))
     return refusal (_ ("A seccomp filter blocks the perf_event_open system call, as it does in "
@@ -115,6 +138,18 @@ cal_pmu_explain (int failure, gboolean with_kernel)
   }
 }
 
+CalPmuRefusal
+cal_pmu_explain (int failure, gboolean with_kernel)
+{
+  return explain (failure, with_kernel ? 1 : 2);
+}
+
+CalPmuRefusal
+cal_pmu_explain_system (int failure)
+{
+  return explain (failure, 0);
+}
+
 void
 cal_pmu_refusal_clear (CalPmuRefusal *self)
 {
@@ -135,6 +170,15 @@ cal_pmu_parse_list (const char *list)
       g_array_append_val (numbers, number);
   }
   return numbers;
+}
+
+gboolean
+cal_pmu_list_has (const GArray *numbers, int number)
+{
+  for (guint i = 0; i < numbers->len; i++)
+    if (g_array_index (numbers, int, i) == number)
+      return TRUE;
+  return FALSE;
 }
 
 GArray *

@@ -33,12 +33,14 @@ struct CalPmuEvent {
   GArray *taps;
   guint64 lost; /* as far as records have told */
   guint64 overflows;
+  gboolean is_on, is_held; /* it runs if it is on and not held */
 };
 
 struct CalPmuStream {
   int epoll;
   GArray *cpus;
   GPtrArray *events;
+  gboolean is_paused;
   GPtrArray *ready; /* the queues that have a record due */
 };
 
@@ -206,6 +208,48 @@ cal_pmu_stream_follow (CalPmuStream *self, int tid, int highest_descriptor)
   return failure;
 }
 
+/* For an event with rings. A member of a group has the same CPUs as its leader. */
+static int
+open_cpu_taps (CalPmuEvent *event, const GArray *cpus, int cgroup)
+{
+  const CalPmuEvent *leader = event->request.leader;
+
+  for (const Queue *queue = event->queues; queue < event->queues + event->n_queues; queue++) {
+    if (!event->request.attr.task && !cal_pmu_list_has (cpus, queue->cpu))
+      continue;
+
+    int group = leader ? g_array_index (leader->taps, Tap, event->taps->len).fd : -1;
+    Tap tap = { -1, cal_pmu_open_on_cpu (&event->request.attr, queue->cpu, cgroup, group) };
+
+    if (tap.fd < 0)
+      return errno;
+    g_array_append_val (event->taps, tap);
+    if (ioctl (tap.fd, PERF_EVENT_IOC_SET_OUTPUT, queue->fd) < 0)
+      return errno;
+  }
+  return 0;
+}
+
+int
+cal_pmu_stream_follow_cpus (CalPmuStream *self, const GArray *cpus, int cgroup)
+{
+  int failure = 0;
+
+  for (guint i = 0; i < self->events->len && !failure; i++)
+    failure = open_cpu_taps (self->events->pdata[i], cpus, cgroup);
+  return failure;
+}
+
+static gboolean
+can_be_held (const CalPmuEvent *event)
+{
+  const struct perf_event_attr *attr = &event->request.attr;
+
+  /* A member of a group stops with its leader. */
+  return !event->request.leader && !attr->task && !attr->context_switch
+         && attr->type != PERF_TYPE_TRACEPOINT;
+}
+
 void
 cal_pmu_stream_unfollow_all (CalPmuStream *self)
 {
@@ -225,6 +269,9 @@ cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *request)
   attr->use_clockid = attr->watermark = attr->sample_id_all = TRUE;
   attr->inherit = !request->stays;
   attr->enable_on_exec &= !request->stands_in_for;
+  event->is_on = attr->enable_on_exec;
+  event->is_held = self->is_paused && can_be_held (event);
+  attr->enable_on_exec &= !event->is_held;
   attr->clockid = CLOCK_MONOTONIC;
   attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr->read_format = request->ring_size > 0 ? CAL_PMU_FORMAT_LOST : FORMAT_TIMES;
@@ -332,9 +379,26 @@ cal_pmu_event_overflows (const CalPmuEvent *self)
 void
 cal_pmu_event_enable (CalPmuEvent *self, gboolean enabled)
 {
+  self->is_on = enabled;
   for (guint i = 0; i < self->taps->len; i++)
     ioctl (g_array_index (self->taps, Tap, i).fd,
-           enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+           enabled && !self->is_held ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void
+cal_pmu_stream_pause (CalPmuStream *self, gboolean paused)
+{
+  self->is_paused = paused;
+
+  /* A task that starts during the first round can inherit the old state. */
+  for (guint round = 0; round < 2; round++)
+    for (guint i = 0; i < self->events->len; i++) {
+      CalPmuEvent *event = self->events->pdata[i];
+
+      event->is_held = paused && can_be_held (event);
+      if (can_be_held (event))
+        cal_pmu_event_enable (event, event->is_on);
+    }
 }
 
 void

@@ -37,6 +37,10 @@ CalPmuEvent *cal_pmu_stream_open (CalPmuStream *self, const CalPmuRequest *reque
  * above the one given. */
 int cal_pmu_stream_follow (CalPmuStream *self, int tid, int highest_descriptor);
 
+/* Puts the events on CPUS (int), and those that tell of tasks and mappings on all of them. CGROUP
+ * is a descriptor, or -1. Returns 0 or an errno. */
+int cal_pmu_stream_follow_cpus (CalPmuStream *self, const GArray *cpus, int cgroup);
+
 /* Takes them off all tasks, and off those that inherited them. */
 void cal_pmu_stream_unfollow_all (CalPmuStream *self);
 
@@ -47,6 +51,10 @@ void cal_pmu_event_unfollow (CalPmuEvent *self, int tid);
 
 /* For events that no exec starts. */
 void cal_pmu_stream_start (CalPmuStream *self);
+
+/* Holds the events that sample or count, those that are opened later too, or lets them go on as
+ * they were. Those that tell of tasks, switches or tracepoints are never held. */
+void cal_pmu_stream_pause (CalPmuStream *self, gboolean paused);
 
 /* Closes an event, which may be NULL, and drops its records. */
 void cal_pmu_stream_close (CalPmuStream *self, CalPmuEvent *event);

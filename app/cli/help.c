@@ -117,6 +117,7 @@ print_options (CalOptionGroup wanted, const CalMeasurement *measurement)
           | CAL_GROUP_GENERAL,
       _ ("Options:") },
     { CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_PAIRS, _ ("Measuring:") },
+    { CAL_GROUP_SCOPE, _ ("The whole system:") },
     { CAL_GROUP_SEARCH | CAL_GROUP_FETCH, _ ("Names and source:") },
     { CAL_GROUP_DIFF, _ ("Comparing:") },
     { CAL_GROUP_ADVICE | CAL_GROUP_FOCUS, _ ("Advice:") },

@@ -68,7 +68,8 @@ run (CalInvocation *invocation, char **words, GError **error)
     cal_print_command_help (invocation);
     return 0;
   }
-  if (invocation->n_operands < command->min_operands
+  if ((invocation->n_operands < command->min_operands
+       && !cal_settings_are_system_wide (invocation->settings))
       || invocation->n_operands > command->max_operands) {
     cal_fail (error, CAL_ERROR_USAGE,
               invocation->n_operands < command->min_operands

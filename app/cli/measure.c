@@ -1,5 +1,6 @@
 #include "collect/channel.h"
 #include "collect/counters/plan.h"
+#include "collect/scope.h"
 #include "command.h"
 #include "formats/report-stacks.h"
 #include "model/error.h"
@@ -63,7 +64,7 @@ cal_is_pid (const char *word)
 static gboolean
 choose_target (const CalInvocation *invocation, CalSpec *spec, GError **error)
 {
-  spec->attaches = !invocation->after_dashes && cal_is_pid (spec->argv[0]);
+  spec->attaches = !spec->argv[0] || (!invocation->after_dashes && cal_is_pid (spec->argv[0]));
   for (char **word = spec->argv; spec->attaches && *word; word++)
     if (!cal_is_pid (*word))
       return cal_fail (error, CAL_ERROR_USAGE,
@@ -119,6 +120,17 @@ print_stacks (const CalInvocation *invocation, const CalSpec *spec, GError **err
   return printed ? 0 : CAL_EXIT_MEASUREMENT_ERROR;
 }
 
+static void
+say_how_to_control (const CalSpec *spec)
+{
+  if (cal_settings_flag (spec->settings, CAL_OPTION_START_PAUSED))
+    cal_say (_ ("Paused. “kill -s RTMIN+1 %d” resumes, and “kill -s RTMIN %d” pauses again."),
+             getpid (), getpid ());
+  if (!spec->argv[0] && !cal_settings_text (spec->settings, CAL_OPTION_DURATION)
+      && cal_scope_check (spec, NULL))
+    cal_say (_ ("Measuring until Ctrl+C"));
+}
+
 static int
 measure (CalInvocation *invocation, GError **error)
 {
@@ -132,6 +144,13 @@ measure (CalInvocation *invocation, GError **error)
     cal_fail (error, CAL_ERROR_USAGE, _ ("--join does not go with --host; use “caliper merge”"));
     return fail (&series, *error);
   }
+  if (cal_invocation_host (invocation) && series.channel < 0
+      && cal_settings_flag (spec.settings, CAL_OPTION_START_PAUSED)) {
+    cal_fail (error, CAL_ERROR_USAGE,
+              _ ("Signals do not reach another host, so nothing could resume the run. Use --delay, "
+                 "or the window."));
+    return CAL_EXIT_MEASUREMENT_ERROR;
+  }
   if (cal_invocation_host (invocation))
     return cal_measure_remotely (invocation, &spec, error);
 
@@ -140,6 +159,8 @@ measure (CalInvocation *invocation, GError **error)
     cal_say ("%s", warning);
   if (cal_spec_is_snapshot (&spec) && series.channel < 0)
     return print_stacks (invocation, &spec, error);
+  if (series.channel < 0)
+    say_how_to_control (&spec);
   if (!cal_collect_repeats (&series, &spec, error)
       || (cal_settings_flag (spec.settings, CAL_OPTION_JOIN) && !series.last.rescue_cause
           && !cal_join_runs (invocation, project, series.ids[CAL_SIDE_NEW], error)))
@@ -158,11 +179,11 @@ measure (CalInvocation *invocation, GError **error)
 
 const CalCommand cal_measure_command = {
   NULL,
-  "[--] PROGRAM [ARGUMENT…] | PID…",
+  "[--] PROGRAM [ARGUMENT…] | PID… | -w",
   NULL,
-  CAL_GROUP_HOST | CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH
-      | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_SESSION | CAL_GROUP_OUTPUT
-      | CAL_GROUP_ADVICE | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
+  CAL_GROUP_HOST | CAL_GROUP_PROJECT | CAL_GROUP_TARGET | CAL_GROUP_SCOPE | CAL_GROUP_MEASURE
+      | CAL_GROUP_SEARCH | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_SESSION
+      | CAL_GROUP_OUTPUT | CAL_GROUP_ADVICE | CAL_GROUP_REPORT | CAL_GROUP_FILTER,
   1,
   G_MAXINT,
   measure,

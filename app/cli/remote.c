@@ -9,8 +9,8 @@
 /* The commands that work on another machine. */
 
 #define SENT_GROUPS                                                                                \
-  (CAL_GROUP_HOST | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH | CAL_GROUP_RESULT     \
-   | CAL_GROUP_REPEAT)
+  (CAL_GROUP_HOST | CAL_GROUP_TARGET | CAL_GROUP_SCOPE | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH      \
+   | CAL_GROUP_RESULT | CAL_GROUP_REPEAT)
 
 typedef struct {
   CalLink *link;

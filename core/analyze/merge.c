@@ -94,7 +94,9 @@ add_metrics (CalMerger *self, const CalRun *run)
                                     metric->period);
 
     CalMetric *sum = CAL_AT (self->run->metrics, CalMetric, ids[id]);
-    if (sum->period != metric->period)
+
+    /* Each run draws its period from a band around the one that was asked for. */
+    if (ABS (sum->period / 8 - metric->period / 8) > metric->period / 64)
       sum->period = CAL_ABSENT;
     sum->callers = metric->callers;
     if (self->kind == CAL_MERGE_SUM)

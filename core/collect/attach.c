@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <pwd.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -238,21 +237,6 @@ cal_attachment_follow (CalAttachment *self, CalRecording *recording, GError **er
   return TRUE;
 }
 
-typedef struct {
-  CalTracker *tracker;
-  CalPmuRecord record;
-} Mapper;
-
-static void
-enter_mapping (const CalPmuMapping *mapping, gpointer data)
-{
-  Mapper *mapper = data;
-
-  mapper->record.mapping = *mapping;
-  if (mapping->protection & PROT_EXEC)
-    cal_tracker_apply (mapper->tracker, &mapper->record);
-}
-
 gboolean
 cal_attachment_start (CalAttachment *self, CalRecording *recording, GError **error)
 {
@@ -273,10 +257,7 @@ cal_attachment_start (CalAttachment *self, CalRecording *recording, GError **err
     *CAL_AT (self->threads, CalAttachedThread, n_alive++) = thread;
     cal_tracker_attach (recording->tracker, thread.pid, thread.tid, recording->origin);
     if (is_first)
-      cal_proc_mappings (
-          thread.tid, enter_mapping,
-          &(Mapper){ recording->tracker,
-                     { PERF_RECORD_MMAP2, 0, thread.pid, thread.tid, .time = cal_pmu_now () } });
+      cal_tracker_read_mappings (recording->tracker, thread.pid, thread.tid);
   }
   g_array_set_size (self->threads, n_alive);
   return n_alive > 0 || has_ended (cal_attachment_first_pid (self), error);

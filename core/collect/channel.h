@@ -16,6 +16,9 @@ typedef enum {
   CAL_MESSAGE_DOWNLOAD,  /* from fetch-symbols: done bytes of size, or of 0, for the module in text
                           */
 
+  CAL_MESSAGE_PAUSE,  /* to the collector, to stop measuring for now; from it, to say so */
+  CAL_MESSAGE_RESUME, /* likewise; one of the two follows STARTED if the run can pause */
+
   /* These go only over a link; see link.h. */
   CAL_MESSAGE_RUN = 100, /* text: the arguments for caliper, as a GVariant; answered by READY */
   CAL_MESSAGE_READY,     /* text: what to pass to a second session, which then runs them */

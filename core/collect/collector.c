@@ -7,7 +7,8 @@
 #include "collect/keeper.h"
 #include "collect/launch.h"
 #include "collect/marks/marks.h"
-#include "collect/timers/diagnostics.h"
+#include "collect/scope.h"
+#include "collect/sources.h"
 #include "model/error.h"
 #include "pmu-event.h"
 
@@ -26,16 +27,6 @@
 /* How long a snapshot waits for the stack of a thread that keeps to the kernel. */
 #define LONGEST_SNAPSHOT CAL_SECOND
 
-static const CalSourceType *const source_types[] = {
-#ifdef __x86_64__
-  &cal_arcs_source,         &cal_calls_source,         &cal_coverage_source,
-#endif
-  &cal_cpu_clock_source,    &cal_memory_usage_source,  &cal_system_usage_source,
-  &cal_event_totals_source, &cal_traps_source,         &cal_waits_source,
-  &cal_counters_source,     &cal_event_samples_source, &cal_pmu_trace_source,
-  &cal_watchpoint_source,   &cal_valgrind_source,
-};
-
 typedef enum {
   WAKE_SOURCE,
   WAKE_SIGNAL,
@@ -43,13 +34,8 @@ typedef enum {
 } Wake;
 
 typedef struct {
-  const CalSourceType *type;
-  gpointer state;
-} Source;
-
-typedef struct {
   CalRecording recording;
-  CalLaunch launch; /* one of these two is used */
+  CalLaunch launch; /* one of these two is used, unless the whole system is measured */
   CalAttachment attachment;
   CalFamily family;
   GArray *sources;
@@ -61,8 +47,9 @@ typedef struct {
   gint64 next_progress;
 
   gint64 work_before; /* see other_work() */
-  gint64 duration;
-  gboolean root_ended, killing, done, was_stopped;
+  gint64 duration;    /* of the measured time */
+  gint64 resume_at;   /* the end of the delay, or G_MAXINT64 */
+  gboolean root_ended, killing, done, was_stopped, has_refused_pause;
 } Collector;
 
 void
@@ -70,15 +57,6 @@ cal_outcome_clear (CalOutcome *self)
 {
   g_clear_pointer (&self->project, g_free);
   g_clear_pointer (&self->rescue_cause, g_free);
-}
-
-static void
-source_clear (gpointer data)
-{
-  Source *source = data;
-
-  if (source->type->free)
-    source->type->free (source->state);
 }
 
 static void
@@ -108,12 +86,20 @@ attaches (const Collector *self)
   return self->recording.spec->attaches;
 }
 
+static gboolean
+is_system_wide (const Collector *self)
+{
+  return self->recording.is_system_wide;
+}
+
 static void
 describe_run (const Collector *self, const CalPlacement *placement)
 {
   const CalSpec *spec = self->recording.spec;
   CalRunInfo *info = self->recording.run->info;
-  g_autofree char *command = cal_format_command ((const char *const *)spec->argv);
+  g_autofree char *command = is_system_wide (self)
+                                 ? cal_scope_describe (spec)
+                                 : cal_format_command ((const char *const *)spec->argv);
   g_autofree char *specification = cal_spec_to_text (spec);
   g_autofree char *processor = cal_proc_processor ();
   struct utsname machine;
@@ -157,21 +143,24 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
   setrlimit (RLIMIT_NOFILE, &(struct rlimit){ self->old_files.rlim_max, self->old_files.rlim_max });
 
   cal_recording_init (recording, spec,
-                      spec->attaches ? cal_attachment_first_pid (&self->attachment)
-                                     : self->launch.pid,
+                      self->attachment.targets ? cal_attachment_first_pid (&self->attachment)
+                                               : self->launch.pid,
                       epoll_create1 (EPOLL_CLOEXEC));
   self->inbox = g_string_new (NULL);
   self->duration = cal_spec_is_snapshot (spec) ? LONGEST_SNAPSHOT
                    : cal_settings_text (spec->settings, CAL_OPTION_DURATION)
                        ? cal_settings_number (spec->settings, CAL_OPTION_DURATION)
                        : G_MAXINT64;
+  self->resume_at = cal_settings_number (spec->settings, CAL_OPTION_DELAY);
+  if (self->resume_at <= 0)
+    self->resume_at = G_MAXINT64;
   recording->inbox = self->launch.inbox;
   recording->marks = self->launch.marks;
   recording->program = self->launch.path;
   describe_run (self, placement);
-  if (spec->attaches)
+  if (self->attachment.targets)
     cal_tally_attach (recording->tally, cal_attachment_has_children (&self->attachment));
-  else
+  else if (!spec->attaches)
     recording->is_privileged = cal_launch_diagnose (&self->launch, recording->run->diagnostics);
 
   if (recording->epoll < 0 || !watch (self, self->family.signals, WAKE_SIGNAL))
@@ -180,55 +169,6 @@ begin_recording (Collector *self, const CalSpec *spec, const CalPlacement *place
          || cal_fail (error, CAL_ERROR_USAGE, _ ("Cannot use descriptor %d for control: %s"),
                       self->channel, g_strerror (errno));
 }
-
-static gboolean
-open_sources (Collector *self, GError **error)
-{
-  self->sources = g_array_new (FALSE, FALSE, sizeof (Source));
-  g_array_set_clear_func (self->sources, source_clear);
-
-  int denial = attaches (self) ? cal_perf_denial () : 0;
-  if (denial)
-    return cal_timers_refuse (
-        denial, _ ("Without perf events, a program that is already running cannot be measured."),
-        _ ("Or start the program with caliper, which then samples it with timers."), error);
-
-  for (char **name = self->recording.plan->sources; *name; name++) {
-    Source source = { 0 };
-
-    for (guint i = 0; i < G_N_ELEMENTS (source_types); i++)
-      if (g_str_equal (source_types[i]->name, *name))
-        source.type = source_types[i];
-    if (!source.type)
-      return cal_fail (error, CAL_ERROR_USAGE, _ ("There is no data source “%s”"), *name);
-    if (self->recording.inbox && source.type == &cal_waits_source && !cal_has_schedules ())
-      continue;
-    if (self->recording.inbox && source.type == &cal_cpu_clock_source)
-      source.type = &cal_timers_source;
-    if (!(source.state = source.type->open (&self->recording, error)))
-      return FALSE;
-
-    /* The timers tell the other sources of processes and threads. */
-    g_array_insert_val (self->sources, source.type == &cal_timers_source ? 0 : self->sources->len,
-                        source);
-  }
-  if (self->recording.marks) {
-    Source marks = { &cal_marks_source, cal_marks_source.open (&self->recording, error) };
-
-    if (!marks.state)
-      return FALSE;
-    g_array_append_val (self->sources, marks);
-  }
-  return self->recording.simulation
-         || cal_recording_open_sideband (&self->recording, CAL_SIDEBAND_RING, TRUE)
-         || cal_recording_refuse (errno, error);
-}
-
-#define FOR_EACH_SOURCE(self, call, ...)                                                           \
-  for (Source *each = (Source *)(self)->sources->data;                                             \
-       each < (Source *)(self)->sources->data + (self)->sources->len; each++)                      \
-    if (each->type->call)                                                                          \
-  each->type->call (each->state, ##__VA_ARGS__)
 
 /* The CPU time that the machine has spent on anything but this process, since it started. */
 static gint64
@@ -245,6 +185,8 @@ follow (Collector *self, GError **error)
 {
   CalRecording *recording = &self->recording;
 
+  if (is_system_wide (self))
+    return cal_scope_follow (recording, error);
   if (attaches (self))
     return cal_attachment_follow (&self->attachment, recording, error);
 
@@ -260,7 +202,7 @@ start_launched (Collector *self, GError **error)
   self->work_before = other_work ();
   recording->origin = cal_pmu_now ();
   cal_tracker_start (recording->tracker, recording->pid, self->launch.path, recording->origin);
-  FOR_EACH_SOURCE (self, adopt, recording->pid, recording->pid);
+  CAL_FOR_EACH_SOURCE (self->sources, adopt, recording->pid, recording->pid);
   return cal_launch_release (&self->launch, error);
 }
 
@@ -277,8 +219,17 @@ start_attached (Collector *self, GError **error)
   for (guint i = 0; i < self->attachment.threads->len; i++) {
     const CalAttachedThread *thread = CAL_AT (self->attachment.threads, CalAttachedThread, i);
 
-    FOR_EACH_SOURCE (self, adopt, thread->pid, thread->tid);
+    CAL_FOR_EACH_SOURCE (self->sources, adopt, thread->pid, thread->tid);
   }
+  return TRUE;
+}
+
+static gboolean
+start_system (Collector *self, GError **error)
+{
+  self->recording.origin = cal_pmu_now ();
+  CAL_FOR_EACH_SOURCE (self->sources, adopt, 0, 0);
+  cal_scope_start (&self->recording);
   return TRUE;
 }
 
@@ -287,7 +238,7 @@ collect (Collector *self)
 {
   self->recording.drained = cal_pmu_stream_drain (self->recording.stream);
   cal_tally_poll (self->recording.tally);
-  FOR_EACH_SOURCE (self, collect);
+  CAL_FOR_EACH_SOURCE (self->sources, collect);
 }
 
 static void
@@ -295,6 +246,33 @@ tell (const Collector *self, CalMessage message)
 {
   if (self->channel >= 0)
     cal_message_send (self->channel, &message);
+}
+
+static void
+tell_state (const Collector *self)
+{
+  tell (self, (CalMessage){ cal_extent_is_paused (self->recording.extent) ? CAL_MESSAGE_PAUSE
+                                                                          : CAL_MESSAGE_RESUME });
+}
+
+static void
+set_paused (Collector *self, gboolean paused)
+{
+  self->resume_at = G_MAXINT64;
+  if (!cal_sources_can_pause (self->sources)) {
+    if (paused && !self->has_refused_pause)
+      cal_diagnostics_add (
+          self->recording.run->diagnostics, "cannot-pause", CAL_SEVERITY_WARNING, NULL,
+          _ ("The run was not paused, because %s counts from the program’s start to its end."),
+          self->recording.spec->measurement->name);
+    self->has_refused_pause |= paused;
+    return;
+  }
+
+  /* The threads whose clocks are to be read must be known. */
+  collect (self);
+  cal_recording_set_paused (&self->recording, paused);
+  tell_state (self);
 }
 
 static void
@@ -328,6 +306,10 @@ handle_signal (Collector *self, const struct signalfd_siginfo *signal)
 {
   if (signal->ssi_signo == SIGCHLD) {
     reap (self);
+    return;
+  }
+  if ((int)signal->ssi_signo == CAL_SIGNAL_PAUSE || (int)signal->ssi_signo == CAL_SIGNAL_RESUME) {
+    set_paused (self, (int)signal->ssi_signo == CAL_SIGNAL_PAUSE);
     return;
   }
   if (attaches (self)) {
@@ -389,6 +371,8 @@ read_channel (Collector *self)
       self->killing |= message.type == CAL_MESSAGE_KILL && !attaches (self);
       self->done |= ends && !self->killing;
       self->was_stopped |= ends;
+      if (message.type == CAL_MESSAGE_PAUSE || message.type == CAL_MESSAGE_RESUME)
+        set_paused (self, message.type == CAL_MESSAGE_PAUSE);
     }
     g_string_erase (self->inbox, 0, end + 1 - self->inbox->str);
   }
@@ -411,24 +395,34 @@ report_progress (Collector *self)
                             .lost = info->lost });
 }
 
+static gint64
+measured_time (const Collector *self, gint64 now)
+{
+  return cal_extent_overlap (self->recording.extent, 0, now);
+}
+
 static void
 check_for_end (Collector *self)
 {
   const CalRecording *recording = &self->recording;
 
-  if (attaches (self) && !self->done)
+  if (self->attachment.targets && !self->done)
     self->done = self->root_ended = cal_attachment_has_ended (
         &self->attachment, recording,
         cal_settings_flag (recording->spec->settings, CAL_OPTION_WAIT_FOR_CHILDREN));
   self->done |= !self->killing
-                && (recording->run->info->wall >= self->duration || recording->has_every_stack);
+                && (measured_time (self, recording->run->info->wall) >= self->duration
+                    || recording->has_every_stack);
 }
 
 /* In milliseconds, rounded up. */
 static int
 longest_sleep (const Collector *self)
 {
-  gint64 left = self->duration - (cal_pmu_now () - self->recording.origin);
+  gint64 now = cal_pmu_now () - self->recording.origin;
+  gint64 left = cal_extent_is_paused (self->recording.extent)
+                    ? self->resume_at - now
+                    : self->duration - measured_time (self, now);
 
   return (CLAMP (left, 1, PROGRESS_INTERVAL) - 1) / CAL_MILLISECOND + 1;
 }
@@ -451,6 +445,8 @@ record (Collector *self)
       else if (events[i].data.u64 == WAKE_CHANNEL)
         read_channel (self);
     }
+    if (recording->run->info->wall >= self->resume_at && !self->done)
+      set_paused (self, FALSE);
     collect (self);
     cal_tracker_poll_statuses (recording->tracker);
     report_progress (self);
@@ -470,6 +466,17 @@ total_usage (Collector *self)
 }
 
 static void
+note_usage (Collector *self)
+{
+  CalRunInfo *info = self->recording.run->info;
+  CalUsage usage = total_usage (self);
+
+  info->user = usage.user;
+  info->system = usage.system;
+  info->other_work = MAX (other_work () - self->work_before - usage.user - usage.system, 0);
+}
+
+static void
 end_recording (Collector *self)
 {
   CalRecording *recording = &self->recording;
@@ -479,23 +486,24 @@ end_recording (Collector *self)
   tell (self, (CalMessage){ CAL_MESSAGE_FINISHING });
   recording->drained = cal_pmu_now ();
   cal_pmu_stream_stop (recording->stream);
-  FOR_EACH_SOURCE (self, stop);
+  CAL_FOR_EACH_SOURCE (self->sources, stop);
   reap (self);
   cal_tracker_poll_statuses (recording->tracker);
 
-  CalUsage usage = total_usage (self);
-  info->user = usage.user;
-  info->system = usage.system;
-  info->other_work = MAX (other_work () - self->work_before - usage.user - usage.system, 0);
+  if (!is_system_wide (self))
+    note_usage (self);
+  else if (recording->run->threads->len == 0)
+    cal_scope_unknown_thread (recording); /* every run has one */
 
   /* What happened while the sources stopped is part of the run. */
   const GArray *times = recording->run->samples.time;
   for (guint i = 0; i < times->len; i++)
     info->wall = MAX (info->wall, g_array_index (times, gint64, i));
-  FOR_EACH_SOURCE (self, finish);
-  if (!recording->marks)
+  CAL_FOR_EACH_SOURCE (self->sources, finish);
+  cal_extent_diagnose (recording->extent);
+  if (!recording->marks && !is_system_wide (self))
     cal_diagnose_unheard_marks (recording);
-  if (attaches (self))
+  if (self->attachment.targets)
     cal_attachment_diagnose (&self->attachment, recording);
 }
 
@@ -530,19 +538,24 @@ cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, Ca
   g_auto (Collector) self = { .launch.gate = -1, .channel = channel };
   CalRecording *recording = &self.recording;
 
-  if (!cal_spec_check (spec, error) || !(recording->plan = cal_counter_plan_new (spec, error))
+  gboolean is_system = cal_settings_are_system_wide (spec->settings);
+
+  if (!cal_spec_check (spec, error) || (is_system && !cal_scope_check (spec, error))
+      || !(recording->plan = cal_counter_plan_new (spec, error))
       || (recording->plan->simulator
           && !(recording->simulation = cal_simulation_new (spec, recording->plan, error)))
       || !(spec->attaches
-               ? cal_attachment_prepare (&self.attachment, spec, error)
+               ? is_system || cal_attachment_prepare (&self.attachment, spec, error)
                : cal_launch_prepare (&self.launch, spec, recording->simulation, channel, error))
       || !cal_family_init (&self.family, self.launch.pid, error)
-      || !begin_recording (&self, spec, placement, error) || !open_sources (&self, error)
-      || !follow (&self, error)
+      || !begin_recording (&self, spec, placement, error)
+      || !(self.sources = cal_sources_open (recording, error)) || !follow (&self, error)
       || !(self.writer = cal_run_writer_new (placement->project, recording->run, error)))
     return FALSE;
 
-  if (!(spec->attaches ? start_attached : start_launched) (&self, error)) {
+  if (!(is_system        ? start_system
+        : spec->attaches ? start_attached
+                         : start_launched) (&self, error)) {
     cal_run_writer_abandon (self.writer);
     return FALSE;
   }
@@ -552,6 +565,8 @@ cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, Ca
   collect (&self);
   tell (&self,
         (CalMessage){ CAL_MESSAGE_STARTED, cal_run_writer_id (self.writer), recording->pid });
+  if (cal_sources_can_pause (self.sources))
+    tell_state (&self);
 
   CalKeeper *keeper = cal_keeper_start (recording, self.writer);
   g_mutex_unlock (&recording->lock);

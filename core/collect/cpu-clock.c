@@ -1,11 +1,14 @@
 #include "collect/cpu-clock.h"
 
+#include "collect/option-values.h"
+#include "collect/scope.h"
 #include "collect/source.h"
 #include "collect/switch-counts.h"
 #include "collect/timer-budget.h"
 #include "pmu-event.h"
 
 #include <errno.h>
+#include <glib/gi18n.h>
 #include <unistd.h>
 
 /* Samples the CPU clock of a program and all that it starts, with three perf events. Forks, execs
@@ -31,6 +34,7 @@ typedef struct {
   CalTimerBudget budget;
   gint64 changed_at; /* between the two periods */
   CalId metric;
+  CalAttribution attribution;
   gsize stack_size;
   GArray *accounts;     /* the recording's */
   GArray *throttled_at; /* guint64 for each CPU */
@@ -69,15 +73,23 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
   if (is_coarse != self->budget.is_coarse && (gint64)record->time > self->changed_at)
     return;
 
-  CalTask task = cal_tracker_task (recording->tracker, record);
   gint64 time = (gint64)record->time - recording->origin;
+  if (!cal_extent_has_time (recording->extent, time) || cal_recording_is_own (recording, record))
+    return;
+
+  CalTask task = cal_tracker_task (
+      recording->tracker, self->attribution == CAL_ATTRIBUTE_NONE ? &(CalPmuRecord){ 0 } : record);
+  CalAccount *account = cal_accounts_find (self->accounts, task);
   const CalWatcher *watcher = &recording->watcher;
   gint64 weight = watcher->weigh ? watcher->weigh (record->tid, time, sample->period, watcher->data)
                                  : (gint64)sample->period;
 
   self->report.facts.trimmed += sample->period - weight;
-  if (weight == 0)
+  account->sampled += weight;
+  if (weight == 0 || !cal_extent_has_thread (recording->extent, task.thread)) {
+    account->discarded += weight;
     return;
+  }
 
   CalId stack = cal_stack_builder_add_record (recording->stacks, task.thread, task.space, sample);
 
@@ -85,7 +97,6 @@ add_sample (CpuClock *self, const CalPmuRecord *record)
                       (CalSample){ time, weight, stack, task.thread, record->cpu, self->metric });
   if (watcher->on_cpu_sample)
     watcher->on_cpu_sample (record->tid, time, stack, watcher->data);
-  cal_accounts_find (self->accounts, task)->sampled += weight;
   recording->run->info->samples++;
 }
 
@@ -154,14 +165,17 @@ sample_request (CpuClock *self)
       = new_request (self, PERF_COUNT_SW_CPU_CLOCK, on_sample_record, self->report.ring_size);
 
   request.attr.sample_period = self->report.facts.period;
-  request.attr.sample_type
-      = PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  request.attr.sample_regs_user = CAL_NATIVE_ARCH->perf_mask;
-  request.attr.sample_stack_user = self->stack_size;
+  request.attr.sample_type = PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+  if (self->attribution == CAL_ATTRIBUTE_MODULES) {
+    request.attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    request.attr.sample_regs_user = CAL_NATIVE_ARCH->perf_mask;
+    request.attr.sample_stack_user = self->stack_size;
+  }
   if (self->report.facts.kernel_sampled) {
     request.attr.exclude_kernel = FALSE;
     request.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
     request.attr.exclude_callchain_user = TRUE;
+    request.attr.exclude_user = self->recording->modes == CAL_PMU_KERNEL;
   }
   return request;
 }
@@ -181,7 +195,8 @@ open_events (CpuClock *self)
   times.attr.inherit_stat = TRUE;
   return (self->samples = cal_recording_open_event (recording, &samples))
          && cal_recording_open_sideband (recording, small, FALSE)
-         && (self->times = cal_recording_open_event (recording, &times));
+         && (recording->is_system_wide
+             || (self->times = cal_recording_open_event (recording, &times)));
 }
 
 /* The kernel reports no final time for the threads that a run starts with, so they have clocks of
@@ -227,7 +242,8 @@ open_coarse_samples (CpuClock *self)
   CalRecording *recording = self->recording;
   CalPmuRequest request = sample_request (self);
 
-  if (cal_settings_is_set (recording->spec->settings, CAL_OPTION_SAMPLING_SPEC))
+  if (recording->is_system_wide
+      || cal_settings_is_set (recording->spec->settings, CAL_OPTION_SAMPLING_SPEC))
     return;
   request.attr.sample_period *= CAL_COARSE_FACTOR;
   request.stands_in_for = self->samples;
@@ -266,21 +282,24 @@ cpu_clock_open (CalRecording *recording, GError **error)
 {
   CpuClock *self = g_new0 (CpuClock, 1);
   CalClockReport *report = &self->report;
-  gint64 period = cal_settings_number (recording->spec->settings, CAL_OPTION_SAMPLING_SPEC);
+  const CalSettings *settings = recording->spec->settings;
+  gint64 period = recording->period;
 
   self->recording = recording;
   self->stack_size = cal_settings_number (recording->spec->settings, CAL_OPTION_STACK_SIZE) * KB;
   self->accounts = recording->accounts;
+  self->attribution = cal_settings_attribution (settings);
   self->first_threads = g_hash_table_new (NULL, NULL);
   self->throttled_at = g_array_new (FALSE, TRUE, sizeof (guint64));
   self->stolen = -cal_proc_stolen_time ();
   report->kernel_failure = cal_pmu_probe (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUE);
-  report->wanted_ring_size = cal_cpu_clock_wanted_ring (period, self->stack_size);
+  report->wanted_ring_size = cal_cpu_clock_wanted_ring (
+      cal_settings_number (settings, CAL_OPTION_SAMPLING_SPEC), self->stack_size);
   report->facts.period = period;
   report->facts.n_timers = sysconf (_SC_NPROCESSORS_ONLN);
-  report->facts.kernel_sampled = report->kernel_failure == 0;
+  report->facts.kernel_sampled = report->kernel_failure == 0 && recording->modes != CAL_PMU_USER;
 
-  int failure = open_first_clocks (self);
+  int failure = recording->is_system_wide ? 0 : open_first_clocks (self);
   if (!failure)
     failure = open_within_limits (self);
   if (failure) {
@@ -297,6 +316,10 @@ static void
 cpu_clock_adopt (gpointer state, int pid, int tid)
 {
   CpuClock *self = state;
+
+  if (self->recording->is_system_wide)
+    return;
+
   CalTask task
       = cal_tracker_task (self->recording->tracker, &(CalPmuRecord){ .pid = pid, .tid = tid });
 
@@ -323,6 +346,8 @@ cpu_clock_stop (gpointer state)
   int pid = self->recording->pid;
 
   self->coarse_samples = NULL;
+  if (self->recording->is_system_wide)
+    return;
   if (cal_tracker_has_ended (self->recording->tracker, pid))
     account_of (self, &(CalPmuRecord){ .pid = pid, .tid = pid });
   for (guint i = g_hash_table_size (self->first_threads); i < run->threads->len; i++) {
@@ -333,8 +358,11 @@ cpu_clock_stop (gpointer state)
     };
     gint64 time = thread->end == CAL_ABSENT ? cal_proc_thread_time (record.pid, record.tid) : 0;
 
-    if (time > 0)
-      account_of (self, &record)->clocked = time;
+    if (time > 0) {
+      CalAccount *account = account_of (self, &record);
+
+      account->clocked = cal_recording_measured_clock (self->recording, account, time);
+    }
   }
   cal_pmu_event_read_tasks (self->first_clocks, on_first_clock, self);
   self->stolen += cal_proc_stolen_time ();
@@ -357,6 +385,44 @@ short_task_time (const CpuClock *self)
   return sum > 0 ? squares / sum : self->report.facts.period;
 }
 
+static gboolean
+is_one_mode (const CpuClock *self)
+{
+  return self->recording->modes == CAL_PMU_USER || self->recording->modes == CAL_PMU_KERNEL;
+}
+
+/* Where the samples are not meant to add up to the threads' clocks, only losses are accounted for.
+ */
+static void
+add_only_losses (CpuClock *self)
+{
+  CalRecording *recording = self->recording;
+  CalTimeFacts *facts = &self->report.facts;
+  CalRun *run = recording->run;
+
+  if (facts->dropped > 0)
+    cal_run_add_sample (
+        run,
+        (CalSample){ CAL_ABSENT, facts->dropped, cal_run_add_node (run, CAL_NONE, CAL_FRAME_LOST),
+                     recording->is_system_wide ? cal_scope_unknown_thread (recording) : 0,
+                     CAL_NO_CPU, self->metric });
+}
+
+static void
+add_unsampled (CpuClock *self)
+{
+  CalClockReport *report = &self->report;
+
+  /* The clock also runs while a hypervisor has the CPU, and that time is known only to the nearest
+   * 10 ms. */
+  gint64 count = cal_pmu_event_count (self->times);
+  cal_time_facts_add_totals (&report->facts, self->recording->run->info,
+                             count - self->stolen - 10 * CAL_MILLISECOND);
+  report->unsampled = cal_recording_add_unsampled (self->recording, self->metric, &report->facts);
+  report->clock_ran = count > 0 && report->facts.total > 0;
+  report->short_task_time = short_task_time (self);
+}
+
 static void
 cpu_clock_finish (gpointer state)
 {
@@ -368,22 +434,24 @@ cpu_clock_finish (gpointer state)
   run->info->lost = cal_pmu_event_lost (self->samples);
   facts->dropped += run->info->lost * facts->period;
 
-  /* The clock also runs while a hypervisor has the CPU, and that time is known only to the nearest
-   * 10 ms. */
-  gint64 count = cal_pmu_event_count (self->times);
-  cal_time_facts_add_totals (facts, run->info, count - self->stolen - 10 * CAL_MILLISECOND);
-
-  report->unsampled = cal_unsampled_split (self->accounts, facts);
-  report->clock_ran = count > 0;
-  report->short_task_time = short_task_time (self);
-  report->lost_sideband = cal_pmu_event_lost (self->recording->sideband);
-  cal_unsampled_add (run, self->metric, self->accounts, facts, &report->unsampled);
+  if (self->recording->is_system_wide || is_one_mode (self))
+    add_only_losses (self);
+  else
+    add_unsampled (self);
+  if (self->recording->sideband)
+    report->lost_sideband = cal_pmu_event_lost (self->recording->sideband);
   if (!cal_spec_is_snapshot (self->recording->spec))
     cal_cpu_clock_diagnose (run, report);
+  if (is_one_mode (self))
+    cal_diagnostics_add (
+        run->diagnostics, "one-mode", CAL_SEVERITY_NOTE, NULL, "%s",
+        self->recording->modes == CAL_PMU_USER
+            ? _ ("The CPU time is only that in user mode, as --event-defaults asked.")
+            : _ ("The CPU time is only that in the kernel, as --event-defaults asked."));
   cal_stack_builder_diagnose (self->recording->stacks, self->stack_size);
 }
 
 const CalSourceType cal_cpu_clock_source = {
   "cpu-clock",      cpu_clock_open, cpu_clock_collect, cpu_clock_stop,
-  cpu_clock_finish, cpu_clock_free, cpu_clock_adopt,
+  cpu_clock_finish, cpu_clock_free, cpu_clock_adopt,   CAL_CAN_DO_PART | CAL_CAN_SYSTEM,
 };

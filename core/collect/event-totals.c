@@ -44,4 +44,5 @@ const CalSourceType cal_event_totals_source = {
   "event-totals",
   event_totals_open,
   .finish = event_totals_finish,
+  .abilities = CAL_CAN_DO_PART,
 };

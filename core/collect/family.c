@@ -59,6 +59,8 @@ cal_family_init (CalFamily *self, int root, GError **error)
 
   sigemptyset (&mask);
   sigaddset (&mask, SIGCHLD);
+  sigaddset (&mask, CAL_SIGNAL_PAUSE);
+  sigaddset (&mask, CAL_SIGNAL_RESUME);
   for (guint i = 0; i < G_N_ELEMENTS (taken); i++) {
     struct sigaction action;
 

@@ -5,6 +5,9 @@
 
 #include <signal.h>
 
+#define CAL_SIGNAL_PAUSE SIGRTMIN
+#define CAL_SIGNAL_RESUME (SIGRTMIN + 1)
+
 /* Makes this process the keeper of a launched program: it adopts the program's orphans, waits for
  * them, and takes signals through a descriptor. Main thread only, before any other starts. */
 typedef struct {

@@ -172,12 +172,16 @@ cal_keeper_start (CalRecording *recording, CalRunWriter *writer)
 {
   CalKeeper *self = g_new0 (CalKeeper, 1);
   CalNames *names = recording->run->names;
+  const CalSettings *settings = recording->spec->settings;
+
+  /* Other people's programs are measured too, so their source is kept only on request. */
+  gboolean keeps_source
+      = !cal_settings_flag (settings, CAL_OPTION_NO_SOURCE)
+        && (!recording->is_system_wide || cal_settings_flag (settings, CAL_OPTION_KEEP_SOURCE));
 
   self->recording = recording;
   self->writer = writer;
-  self->namer
-      = cal_namer_new (names, cal_settings_search (recording->spec->settings),
-                       !cal_settings_flag (recording->spec->settings, CAL_OPTION_NO_SOURCE));
+  self->namer = cal_namer_new (names, cal_settings_search (settings), keeps_source);
   self->n_modules = CAL_KERNEL_MODULE + 1; /* the namer starts with those */
   self->n_frames = names->frame_locations->len;
   self->modules = g_array_new (FALSE, FALSE, sizeof (NewModule));

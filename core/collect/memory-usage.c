@@ -292,6 +292,6 @@ memory_usage_free (gpointer state)
 }
 
 const CalSourceType cal_memory_usage_source = {
-  "memory-usage",    memory_usage_open,   memory_usage_collect,
-  memory_usage_stop, memory_usage_finish, memory_usage_free,
+  "memory-usage",      memory_usage_open, memory_usage_collect,         memory_usage_stop,
+  memory_usage_finish, memory_usage_free, .abilities = CAL_CAN_DO_PART,
 };

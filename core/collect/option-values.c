@@ -206,6 +206,80 @@ cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error)
   return TRUE;
 }
 
+static gboolean
+parse_scope (const char *text, gboolean *is_system, CalAttribution *attribution, GError **error)
+{
+  static const char *const scopes[] = { "process", "system", NULL };
+  static const char *const attributions[] = { "attr-mod", "attr-proc", "attr-none", NULL };
+  const char *comma = strchr (text, ',');
+  g_autofree char *word = g_strndup (text, strcspn (text, ","));
+
+  if (g_str_has_prefix (text, "pset"))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("Linux has no processor sets; use --cpus or --cgroup"));
+
+  int scope = cal_parse_choice (word, scopes, error);
+  int index = scope < 0 ? -1 : comma ? cal_parse_choice (comma + 1, attributions, error) : 0;
+
+  *is_system = scope == 1;
+  *attribution = MAX (index, 0);
+  return index >= 0
+         && (*is_system || !comma
+             || cal_fail (error, CAL_ERROR_USAGE, _ ("“%s” goes only with “system”"), comma + 1));
+}
+
+gboolean
+cal_check_scope (const char *text, GError **error)
+{
+  return parse_scope (text, &(gboolean){ 0 }, &(CalAttribution){ 0 }, error);
+}
+
+CalAttribution
+cal_settings_attribution (const CalSettings *self)
+{
+  const char *scope = cal_settings_text (self, CAL_OPTION_SCOPE);
+  CalAttribution attribution = CAL_ATTRIBUTE_MODULES;
+
+  if (scope)
+    parse_scope (scope, &(gboolean){ 0 }, &attribution, NULL);
+  return attribution;
+}
+
+gboolean
+cal_settings_are_system_wide (const CalSettings *self)
+{
+  const char *scope = cal_settings_text (self, CAL_OPTION_SCOPE);
+  gboolean is_system = FALSE;
+
+  if (scope)
+    parse_scope (scope, &is_system, &(CalAttribution){ 0 }, NULL);
+  return is_system || cal_settings_flag (self, CAL_OPTION_WHOLE_SYSTEM)
+         || cal_settings_text (self, CAL_OPTION_CPUS)
+         || cal_settings_text (self, CAL_OPTION_CGROUP);
+}
+
+gboolean
+cal_check_variation (const char *text, GError **error)
+{
+  double percent = 0;
+
+  return (parse_percent (text, &percent) && percent <= 50)
+         || cal_fail (error, CAL_ERROR_USAGE,
+                      _ ("“%s” is not a percentage from 0 to 50, such as 5%%"), text);
+}
+
+/* The kernel cannot vary the period of a timer that threads inherit. One that is a little off a
+ * round number moves through every phase of a program that keeps to round times. */
+gint64
+cal_settings_draw_period (const CalSettings *self)
+{
+  double variation = g_ascii_strtod (cal_settings_text (self, CAL_OPTION_VARIATION), NULL) / 100;
+  double offset = variation * g_random_double_range (0.2, 1);
+
+  return cal_settings_number (self, CAL_OPTION_SAMPLING_SPEC)
+         * (g_random_boolean () ? 1 + offset : 1 - offset);
+}
+
 CalSearch *
 cal_settings_search (const CalSettings *self)
 {

@@ -77,6 +77,22 @@ typedef enum {
 
 gboolean cal_parse_system_usage (const char *text, CalSystemParts *parts, GError **error);
 
+/* How finely a run of the whole system tells its samples apart. */
+typedef enum {
+  CAL_ATTRIBUTE_MODULES,
+  CAL_ATTRIBUTE_PROCESSES,
+  CAL_ATTRIBUTE_NONE,
+} CalAttribution;
+
+CalAttribution cal_settings_attribution (const CalSettings *self);
+
+/* Whether they ask for all that runs, perhaps on some CPUs or in a cgroup, and not for a program.
+ */
+gboolean cal_settings_are_system_wide (const CalSettings *self);
+
+/* The sampling period for a new run: at random within the variation, and never near its middle. */
+gint64 cal_settings_draw_period (const CalSettings *self);
+
 CalSearch *cal_settings_search (const CalSettings *self);
 
 /* Whether the folders and files that are to be searched are there, on this machine and now. */
@@ -87,6 +103,8 @@ gboolean cal_check_system_usage (const char *text, GError **error);
 gboolean cal_check_memory_usage (const char *text, GError **error);
 extern const char *const cal_user_regions_names[];
 gboolean cal_check_user_regions (const char *text, GError **error);
+gboolean cal_check_scope (const char *text, GError **error);
+gboolean cal_check_variation (const char *text, GError **error);
 gboolean cal_check_variable (const char *text, GError **error);
 gboolean cal_check_time_range (const char *text, GError **error);
 gboolean cal_check_context_lines (const char *text, GError **error);

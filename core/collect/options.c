@@ -3,6 +3,8 @@
 #include "collect/counters/code-filter.h"
 #include "collect/measurement.h"
 #include "collect/option-values.h"
+#include "collect/process-filter.h"
+#include "collect/scope.h"
 #include "symbols/search.h"
 
 #include <glib/gi18n.h>
@@ -34,10 +36,33 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_ENV] = {
     "env", 0, CAL_GROUP_TARGET, CAL_VALUE_LIST, "NAME=VALUE", N_("Environment"),
     N_("Set a variable for the program"), .check = cal_check_variable },
+  [CAL_OPTION_WHOLE_SYSTEM] = {
+    "whole-system", 'w', CAL_GROUP_SCOPE, CAL_VALUE_FLAG, NULL, NULL,
+    N_("Measure all that runs on the machine, until Ctrl+C or the end of --duration") },
+  [CAL_OPTION_SCOPE] = {
+    "scope", 0, CAL_GROUP_SCOPE, CAL_VALUE_TEXT, "SCOPE", NULL,
+    N_("process, or system[,attr-mod|attr-proc|attr-none] to tell apart functions, only "
+       "processes, or only the kernel"), .check = cal_check_scope },
+  [CAL_OPTION_CPUS] = {
+    "cpus", 0, CAL_GROUP_SCOPE, CAL_VALUE_TEXT, "LIST", N_("Only CPUs"),
+    N_("Measure all that runs on these CPUs, such as 0-3,8"), .check = cal_check_cpus },
+  [CAL_OPTION_CGROUP] = {
+    "cgroup", 0, CAL_GROUP_SCOPE, CAL_VALUE_TEXT, "PATH", N_("Only cgroup"),
+    N_("Measure all that runs in this cgroup, such as system.slice/nginx.service") },
+  [CAL_OPTION_EXCLUDE_IDLE] = {
+    "exclude-idle", 0, CAL_GROUP_SCOPE, CAL_VALUE_FLAG, NULL, N_("Leave out idle time"),
+    N_("Leave out the time in which a CPU had nothing to run"), "true" },
+  [CAL_OPTION_EXCLUDE_CALIPER] = {
+    "exclude-caliper", 0, CAL_GROUP_SCOPE, CAL_VALUE_FLAG, NULL, N_("Leave out the collector"),
+    N_("Leave out the time of caliper itself"), "true" },
   [CAL_OPTION_SAMPLING_SPEC] = {
     "sampling-spec", 's', CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "PERIOD", N_("Sampling period"),
-    N_("CPU time between samples, such as 250us"), "1ms",
+    N_("CPU time between samples, such as 250us; a variation may follow a comma"), "1ms",
     .minimum = 20 * CAL_MICROSECOND, .maximum = 10 * CAL_SECOND },
+  [CAL_OPTION_VARIATION] = {
+    "variation", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "PERCENT", N_("Vary it by"),
+    N_("How far each run’s period may be from that, to keep out of step with the program"), "5%",
+    .check = cal_check_variation },
   [CAL_OPTION_WAIT_INTERVAL] = {
     "wait-interval", 0, CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "PERIOD", N_("Look at waits every"),
     N_("Time between looks at the blocked threads, in overview and cstack"), "4ms",
@@ -45,6 +70,23 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_STACK_SIZE] = {
     "stack-size", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "KB", N_("Stack copy (KB)"),
     N_("How much of the stack to unwind for each sample"), "32", .minimum = 1, .maximum = 63 },
+  [CAL_OPTION_FRAME_DEPTH] = {
+    "frame-depth", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "N", N_("Most frames"),
+    N_("Keep only the innermost N frames of each stack"), .minimum = 1, .maximum = 1000000 },
+  [CAL_OPTION_KERNEL_STACK] = {
+    "kernel-stack", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Kernel frames"),
+    N_("Keep the kernel’s frames; if false, its time goes to the code that entered it"), "true" },
+  [CAL_OPTION_PROCESS] = {
+    "process", 'p', CAL_GROUP_MEASURE, CAL_VALUE_LIST, "PATTERN", N_("Only processes"),
+    N_("The processes to measure: all, root, root-forks, or [(OPTION,…)]PATTERN; the last match "
+       "decides"), .check = cal_check_process_rule },
+  [CAL_OPTION_DELAY] = {
+    "delay", 0, CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "TIME", N_("Delay"),
+    N_("Start to measure after this time"),
+    .maximum = 365 * 24 * 3600 * CAL_SECOND, .bare_unit = CAL_SECOND },
+  [CAL_OPTION_START_PAUSED] = {
+    "start-paused", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Start paused"),
+    N_("Measure nothing until Resume, or until caliper gets SIGRTMIN+1; SIGRTMIN pauses") },
   [CAL_OPTION_MEMORY_USAGE] = {
     "memory-usage", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Memory usage"),
     N_("Follow resident, shared and private memory; --memory-usage=100ms sets the period"),
@@ -55,7 +97,8 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
        "--system-usage=runstatus:cpu:io:syscalls"), .check = cal_check_system_usage },
   [CAL_OPTION_DURATION] = {
     "duration", 'e', CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "TIME", N_("Duration"),
-    N_("Stop after this time, and leave the program running; 0 prints the stacks of a PID"),
+    N_("Stop after measuring for this time, and leave the program running; 0 prints the stacks "
+       "of a PID"),
     .maximum = 365 * 24 * 3600 * CAL_SECOND, .bare_unit = CAL_SECOND },
   [CAL_OPTION_WAIT_FOR_CHILDREN] = {
     "wait-for-children", 0, CAL_GROUP_MEASURE, CAL_VALUE_FLAG, NULL, N_("Wait for children"),
@@ -95,7 +138,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     counter_sources },
   [CAL_OPTION_EVENT_DEFAULTS] = {
     "event-defaults", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "MODE", N_("Count in mode"),
-    N_("Where events count: user, kernel or all"), "user", .check = cal_check_modes },
+    N_("Where events count and the clock is sampled: user, kernel or all; by default events count "
+       "in user mode, and the clock wherever it may"),
+ .check = cal_check_modes },
   [CAL_OPTION_CPU_AGGREGATION] = {
     "cpu-aggregation", 0, CAL_GROUP_MEASURE, CAL_VALUE_INTEGER, "N", N_("Interval (× 8 ms)"),
     N_("Read the ratios at intervals of N times 8 ms"), .minimum = 1, .maximum = 100000 },
@@ -186,6 +231,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
   [CAL_OPTION_CALLPATH_CUTOFF] = {
     "callpath-cutoff", 0, CAL_GROUP_REPORT, CAL_VALUE_CUTOFF, "CUTOFF", NULL,
     N_("The same for hot paths, call trees and the call graph"), "5,100,5" },
+  [CAL_OPTION_PRIM_CUTOFF] = {
+    "prim-cutoff", 0, CAL_GROUP_REPORT, CAL_VALUE_CUTOFF, "CUTOFF", NULL,
+    N_("The same for the waits and the holders, by their share of the blocked time"), "1,100,10" },
   [CAL_OPTION_FULL_NAMES] = {
     "full-names", 0, CAL_GROUP_REPORT, CAL_VALUE_FLAG, NULL, NULL,
     N_("Shorten no C++ name, path or call path in a text report") },
@@ -287,8 +335,9 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     "fail-above", 0, CAL_GROUP_DIFF, CAL_VALUE_PERCENT, "PERCENT", NULL,
     N_("Exit with 1 if the new side is slower by more than this, and 2 if that is unclear") },
   [CAL_OPTION_KEEP_SOURCE] = {
-    "keep-source", 0, CAL_GROUP_IMPORT, CAL_VALUE_FLAG, NULL, NULL,
-    N_("Keep a copy of the source files that the profile or its binaries name") },
+    "keep-source", 0, CAL_GROUP_IMPORT | CAL_GROUP_SCOPE, CAL_VALUE_FLAG, NULL,
+    N_("Keep source files"),
+    N_("Keep a copy of the source files, which an import and a run of the whole system do not") },
   [CAL_OPTION_EXPORT_FORMAT] = {
     "format", 0, CAL_GROUP_EXPORT, CAL_VALUE_CHOICE, "FORMAT", NULL,
     N_("The format, unless the name of the file tells it"), NULL, cal_export_format_names },

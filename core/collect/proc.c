@@ -68,6 +68,7 @@ cal_proc_read (int pid, CalProcEntry *entry)
     *entry = (CalProcEntry){
       .pid = pid,
       .ppid = field (rest, 2),
+      .state = rest[1] ? rest[2] : 0,
       .usage.user = from_ticks (field (rest, 12) + field (rest, 14)),
       .usage.system = from_ticks (field (rest, 13) + field (rest, 15)),
       .own_usage = { from_ticks (field (rest, 12)), from_ticks (field (rest, 13)) },

@@ -15,6 +15,7 @@ typedef struct {
   CalUsage usage;                    /* with that of the children it has waited for */
   gint64 minor_faults, major_faults; /* likewise */
   CalUsage own_usage;
+  char state; /* the letter that ps shows */
 } CalProcEntry;
 
 gboolean cal_proc_read (int pid, CalProcEntry *entry);

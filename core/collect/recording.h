@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/extent.h"
 #include "collect/globals.h"
 #include "collect/marks/ring.h"
 #include "collect/spec.h"
@@ -48,12 +49,18 @@ typedef struct {
   gboolean is_privileged;     /* the launched program gains privileges, and must not be traced */
   gboolean needs_no_sideband; /* a source announces processes and threads */
 
+  gboolean is_system_wide;
+  int excluded_pid;  /* this process, or 0 */
+  CalPmuModes modes; /* those that --event-defaults names, or 0 */
+  gint64 period;     /* of this run's CPU clock; see cal_settings_draw_period() */
+
   GMutex lock; /* guards all that follows, the run's names apart */
   CalRun *run;
   CalImages *images;
   CalGlobals *globals;
   CalTracker *tracker;
   CalStackBuilder *stacks;
+  CalExtent *extent;
   CalTally *tally;
   CalSwitchCounts *switches;
   GArray *accounts; /* see collect/unsampled.h */
@@ -94,6 +101,24 @@ void cal_recording_listen (CalRecording *self, CalPmuHandler handler, gpointer d
 
 /* Gives the tracker and the listeners a sideband record that did not come from the kernel. */
 void cal_recording_announce (CalRecording *self, const CalPmuRecord *record);
+
+/* Whether RECORD is of this process, and that is to be left out. */
+static inline gboolean
+cal_recording_is_own (const CalRecording *self, const CalPmuRecord *record)
+{
+  return self->excluded_pid && (int)record->pid == self->excluded_pid;
+}
+
+/* Stops measuring, or goes on. Processes, threads and switches are followed throughout. */
+void cal_recording_set_paused (CalRecording *self, gboolean paused);
+
+/* The part of CLOCK, all that a thread has run for by the scheduler's count, that was measured. */
+gint64 cal_recording_measured_clock (const CalRecording *self, const CalAccount *account,
+                                     gint64 clock);
+
+/* Adds the CPU time that no sample saw, of the part of the run that was measured. Leaves FACTS with
+ * the total of that part. */
+CalUnsampled cal_recording_add_unsampled (CalRecording *self, CalId metric, CalTimeFacts *facts);
 
 /* The metric of the CPU clock, which is added on the first call. */
 CalId cal_recording_cpu_metric (CalRecording *self);

@@ -21,8 +21,6 @@ static const struct {
     N_ ("traps reports every kind that it measures; use --sort-by to put one first.") },
   { "measure-on-interrupts", N_ ("Linux charges an interrupt to the thread that it interrupts; "
                                  "there is nothing to switch.") },
-  { "prim-cutoff",
-    N_ ("Waits are listed heaviest first; --format csv and “caliper query” give all of them.") },
   { "db-save",
     N_ ("Every run is stored; use -d to choose where, and “caliper runs delete” to drop one.") },
   { "hotpaths", N_ ("Use --tables hot-paths, and --callpath-cutoff for how many.") },

@@ -141,18 +141,11 @@ add_value (const CalSettings *self, CalOptionId id, const char *value, GStrvBuil
   return TRUE;
 }
 
-gboolean
-cal_settings_set (CalSettings *self, CalOptionId id, const char *value, GError **error)
+static gboolean
+set_plainly (CalSettings *self, CalOptionId id, const char *value, GError **error)
 {
   g_autoptr (GStrvBuilder) values = g_strv_builder_new ();
 
-  /* HP Caliper's form with a number of events, a variation and an event. */
-  if (id == CAL_OPTION_SAMPLING_SPEC
-      && g_regex_match_simple ("^\\d*,([\\d.]*%?$|[\\d.]*%?,)", value, G_REGEX_RAW, 0)) {
-    g_autofree char *event = cal_event_from_sampling_spec (value, error);
-
-    return event && cal_settings_set (self, CAL_OPTION_EVENT, event, error);
-  }
   if (!add_value (self, id, value, values, error)) {
     g_prefix_error (error, "--%s: ", cal_options[id].name);
     return FALSE;
@@ -160,6 +153,35 @@ cal_settings_set (CalSettings *self, CalOptionId id, const char *value, GError *
   g_strfreev (self->values[id]);
   self->values[id] = g_strv_builder_end (values);
   return TRUE;
+}
+
+/* "PERIOD,VARIATION". An empty field keeps the value that it has. */
+static gboolean
+set_sampling (CalSettings *self, const char *value, GError **error)
+{
+  g_autofree char *period = g_strndup (value, strcspn (value, ","));
+  const char *variation = strchr (value, ',') ? strchr (value, ',') + 1 : "";
+
+  /* HP Caliper's form with a number of events, a variation and an event. */
+  if (g_regex_match_simple ("^(\\d+,[\\d.]*%?$|\\d*,[\\d.]*%?,)", value, G_REGEX_RAW, 0)) {
+    g_autofree char *event = cal_event_from_sampling_spec (value, error);
+
+    return event && set_plainly (self, CAL_OPTION_EVENT, event, error);
+  }
+  if (g_ascii_string_to_unsigned (period, 10, 0, G_MAXUINT64, NULL, NULL))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("--sampling-spec: “%s” is not a time. Write a unit, as in -s 250us; for a "
+                        "number of cycles, write --event cycles@%s."),
+                     period, period);
+  return ((!*period && *value) || set_plainly (self, CAL_OPTION_SAMPLING_SPEC, period, error))
+         && (!*variation || set_plainly (self, CAL_OPTION_VARIATION, variation, error));
+}
+
+gboolean
+cal_settings_set (CalSettings *self, CalOptionId id, const char *value, GError **error)
+{
+  return id == CAL_OPTION_SAMPLING_SPEC ? set_sampling (self, value, error)
+                                        : set_plainly (self, id, value, error);
 }
 
 void

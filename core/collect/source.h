@@ -3,6 +3,14 @@
 #include "collect/proc.h"
 #include "collect/recording.h"
 
+/* What a source can do besides measuring all of a program's run. */
+typedef enum {
+  CAL_CAN_PAUSE = 1 << 0,
+  CAL_CAN_CHOOSE = 1 << 1, /* it follows -p, or gives only figures for the whole run */
+  CAL_CAN_SYSTEM = 1 << 2, /* its adopt() is then called once, with no thread */
+  CAL_CAN_DO_PART = CAL_CAN_PAUSE | CAL_CAN_CHOOSE,
+} CalAbilities;
+
 /* One way of getting data. A measurement file names its sources. All calls come on the collector's
  * main thread, with the lock held. */
 typedef struct {
@@ -26,11 +34,14 @@ typedef struct {
 
   /* Takes in a thread that the run starts with, which the tracker has entered. May be NULL. */
   void (*adopt) (gpointer state, int pid, int tid);
+
+  CalAbilities abilities;
 } CalSourceType;
 
 extern const CalSourceType cal_arcs_source, cal_calls_source, cal_coverage_source; /* x86-64 */
 extern const CalSourceType cal_cpu_clock_source;
 extern const CalSourceType cal_memory_usage_source;
+extern const CalSourceType cal_machine_usage_source;
 extern const CalSourceType cal_system_usage_source;
 extern const CalSourceType cal_event_totals_source;
 extern const CalSourceType cal_counters_source, cal_event_samples_source, cal_pmu_trace_source;

@@ -1,11 +1,14 @@
 #include "collect/spec.h"
 
+#include "collect/option-values.h"
+#include "collect/process-filter.h"
 #include "model/error.h"
 
 #include <glib/gi18n.h>
 
 #define SECTION "Specification"
-#define SPEC_GROUPS (CAL_GROUP_HOST | CAL_GROUP_TARGET | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH)
+#define SPEC_GROUPS                                                                                \
+  (CAL_GROUP_HOST | CAL_GROUP_TARGET | CAL_GROUP_SCOPE | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH)
 
 CalSpec *
 cal_spec_new (const CalMeasurement *measurement)
@@ -42,6 +45,46 @@ cal_spec_is_snapshot (const CalSpec *self)
 }
 
 gboolean
+cal_spec_starts_paused (const CalSpec *self)
+{
+  return cal_settings_flag (self->settings, CAL_OPTION_START_PAUSED)
+         || cal_settings_number (self->settings, CAL_OPTION_DELAY) > 0;
+}
+
+gboolean
+cal_spec_chooses_processes (const CalSpec *self)
+{
+  g_autoptr (CalProcessFilter) filter
+      = cal_process_filter_new (cal_settings_list (self->settings, CAL_OPTION_PROCESS), NULL);
+
+  return !cal_process_filter_takes_all (filter);
+}
+
+static gboolean
+check_extent (const CalSpec *self, GError **error)
+{
+  gboolean is_system = cal_settings_are_system_wide (self->settings);
+  gboolean chooses = cal_spec_chooses_processes (self);
+
+  if (is_system && self->argv && self->argv[0])
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("-w, --scope system, --cpus and --cgroup measure all that runs, and take "
+                        "no program or PID. "
+                        "End the run with --duration or Ctrl+C, and choose processes with -p."));
+  if (chooses && cal_settings_attribution (self->settings) != CAL_ATTRIBUTE_MODULES)
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("-p needs to know each process’s program, so it goes only with attr-mod"));
+  if (cal_settings_flag (self->settings, CAL_OPTION_START_PAUSED)
+      && cal_settings_number (self->settings, CAL_OPTION_DELAY) > 0)
+    return cal_fail (error, CAL_ERROR_USAGE, _ ("Give either --delay or --start-paused"));
+  if (cal_spec_is_snapshot (self) && (is_system || chooses || cal_spec_starts_paused (self)))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("A duration of 0 prints the stacks of the given PIDs at once, so it cannot "
+                        "go with -w, -p or a delay"));
+  return TRUE;
+}
+
+gboolean
 cal_spec_check (const CalSpec *self, GError **error)
 {
   gboolean has_duration = cal_settings_text (self->settings, CAL_OPTION_DURATION) != NULL;
@@ -62,7 +105,7 @@ cal_spec_check (const CalSpec *self, GError **error)
     return cal_fail (error, CAL_ERROR_USAGE,
                      _ ("--duration leaves the program running, so --repeat can go with it only "
                         "for a PID"));
-  return TRUE;
+  return check_extent (self, error);
 }
 
 static gboolean

@@ -7,7 +7,7 @@ typedef struct {
   const CalMeasurement *measurement;
   CalSettings *settings; /* starts as the measurement's defaults */
   GStrv argv;            /* owned: the program and its arguments; NULL until set */
-  gboolean attaches;     /* ARGV is the numbers of running processes */
+  gboolean attaches;     /* ARGV is the numbers of running processes; none for the whole system */
 } CalSpec;
 
 CalSpec *cal_spec_new (const CalMeasurement *measurement);
@@ -17,6 +17,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CalSpec, cal_spec_free)
 
 /* Whether it asks for each thread's stack of the moment, and not for a run. */
 gboolean cal_spec_is_snapshot (const CalSpec *self);
+
+/* Whether it has a delay, or waits to be resumed. */
+gboolean cal_spec_starts_paused (const CalSpec *self);
+
+/* Whether its -p may leave processes out. */
+gboolean cal_spec_chooses_processes (const CalSpec *self);
 
 /* Fails if its options do not suit its target. */
 gboolean cal_spec_check (const CalSpec *self, GError **error);

@@ -27,6 +27,8 @@ typedef struct {
 struct CalStackBuilder {
   CalRun *run;
   const CalImage *hidden;
+  guint most_frames;
+  gboolean drops_kernel;
   GPtrArray *rules; /* of each frame, once it has been asked for */
   CalRegisterAdjuster adjust;
   gpointer adjuster_data;
@@ -81,6 +83,13 @@ cal_stack_builder_set_adjuster (CalStackBuilder *self, CalRegisterAdjuster adjus
 {
   self->adjust = adjust;
   self->adjuster_data = data;
+}
+
+void
+cal_stack_builder_limit (CalStackBuilder *self, guint most_frames, gboolean keeps_kernel)
+{
+  self->most_frames = most_frames;
+  self->drops_kernel = !keeps_kernel;
 }
 
 static inline void
@@ -203,7 +212,10 @@ cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
   self->wait_registers = state->is_wait ? state->registers : NULL;
   if (G_UNLIKELY (self->run->node_ids.used > MOST_INDEXED_NODES))
     cal_index_map_clear (&self->run->node_ids);
-  push_kernel_frames (self, state);
+  if (!self->drops_kernel || !state->registers)
+    push_kernel_frames (self, state);
+  if (self->drops_kernel)
+    self->n_frames = MIN (self->n_frames, 1); /* a kernel thread has nothing else */
   for (guint i = 0; i < state->n_known; i++)
     push (self, state->known[i]);
   self->n_frames -= state->starts_at_known;
@@ -214,11 +226,15 @@ cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state)
     self->frames[state->n_known - 1] = state->known[state->n_known - 1];
   }
   self->was_cut = cut != NOT_CUT;
-  if (self->was_cut)
-    push (self, CAL_FRAME_TRUNCATED);
-  if (self->was_cut && !state->is_wait) {
+
+  gboolean is_over_limit = self->most_frames > 0 && self->n_frames > self->most_frames;
+  if (is_over_limit)
+    self->n_frames = self->most_frames;
+  else if (self->was_cut && !state->is_wait)
     self->n_cut[cut]++;
-    self->run->info->truncated++;
+  if (self->was_cut || is_over_limit) {
+    push (self, CAL_FRAME_TRUNCATED);
+    self->run->info->truncated += !state->is_wait;
   }
   return intern_stack (self, self->recent[state->thread % N_RECENT]);
 }
@@ -233,6 +249,7 @@ CalId
 cal_stack_builder_add_record (CalStackBuilder *self, CalId thread, CalAddressSpace *space,
                               const CalPmuSample *sample)
 {
+  static const CalId no_stack = CAL_FRAME_NO_STACK;
   CalRegisters registers;
   CalThreadState state = { thread, space, sample->callchain, sample->n_callchain };
 
@@ -243,6 +260,12 @@ cal_stack_builder_add_record (CalStackBuilder *self, CalId thread, CalAddressSpa
     state.stack
         = (CalMemory){ registers.values[CAL_NATIVE_ARCH->sp], sample->stack, sample->stack_size };
     state.filled_room = sample->stack_size == sample->stack_room;
+  } else if (sample->n_callchain > 1) {
+    state.is_whole = TRUE; /* the kernel's own threads have no user mode */
+  } else {
+    state.known = &no_stack;
+    state.n_known = 1;
+    state.is_whole = TRUE;
   }
   return cal_stack_builder_add (self, &state);
 }

@@ -37,6 +37,10 @@ typedef void (*CalRegisterAdjuster) (CalId thread, CalRegisters *registers, cons
 void cal_stack_builder_set_adjuster (CalStackBuilder *self, CalRegisterAdjuster adjust,
                                      gpointer data);
 
+/* Cuts stacks to their innermost MOST_FRAMES, unless that is 0. Without KEEPS_KERNEL, a stack ends
+ * where it entered the kernel. */
+void cal_stack_builder_limit (CalStackBuilder *self, guint most_frames, gboolean keeps_kernel);
+
 /* Call it once for each sample. */
 CalId cal_stack_builder_add (CalStackBuilder *self, const CalThreadState *state);
 

@@ -151,6 +151,6 @@ system_usage_finish (gpointer state)
 }
 
 const CalSourceType cal_system_usage_source = {
-  "system-usage",    system_usage_open,   system_usage_collect,
-  system_usage_stop, system_usage_finish, system_usage_free,
+  "system-usage",      system_usage_open, system_usage_collect,         system_usage_stop,
+  system_usage_finish, system_usage_free, .abilities = CAL_CAN_DO_PART,
 };

@@ -1,7 +1,9 @@
 #include "collect/tracker.h"
 
 #include "collect/proc.h"
+#include "pmu-event.h"
 
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,6 +39,8 @@ struct CalTracker {
   CalImages *images;
   gint64 origin;
   gboolean is_recorded;
+  gboolean meets_strangers, reads_mappings;
+  const char *zero_name;
   GHashTable *processes, *threads;
   GArray *pending;   /* PendingStatus */
   Process *launched; /* until its first exec */
@@ -74,6 +78,7 @@ cal_tracker_new (CalRun *run, CalImages *images)
 
   self->run = run;
   self->images = images;
+  self->zero_name = "[idle]";
   self->processes = g_hash_table_new_full (NULL, NULL, NULL, process_free);
   self->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->pending = g_array_new (FALSE, FALSE, sizeof (PendingStatus));
@@ -234,6 +239,52 @@ cal_tracker_attach (CalTracker *self, int pid, int tid, gint64 origin)
   add_thread (self, process ? process : attach_process (self, pid, tid), tid, name, 0);
 }
 
+typedef struct {
+  CalTracker *tracker;
+  CalPmuRecord record;
+} Mapper;
+
+static void
+enter_mapping (const CalPmuMapping *mapping, gpointer data)
+{
+  Mapper *mapper = data;
+
+  mapper->record.mapping = *mapping;
+  if (mapping->protection & PROT_EXEC)
+    cal_tracker_apply (mapper->tracker, &mapper->record);
+}
+
+void
+cal_tracker_read_mappings (CalTracker *self, int pid, int tid)
+{
+  cal_proc_mappings (tid, enter_mapping,
+                     &(Mapper){ self, { PERF_RECORD_MMAP2, 0, pid, tid, .time = cal_pmu_now () } });
+}
+
+void
+cal_tracker_meet_strangers (CalTracker *self, gint64 origin, gboolean with_mappings,
+                            const char *zero_name)
+{
+  self->origin = origin;
+  self->meets_strangers = TRUE;
+  self->reads_mappings = with_mappings;
+  self->zero_name = zero_name;
+}
+
+/* With all its threads, or the end of the first that is seen would be taken for its own. */
+static void
+meet (CalTracker *self, int pid)
+{
+  if (!self->meets_strangers || pid <= 0 || find (self->processes, pid))
+    return;
+
+  g_autoptr (GArray) tids = cal_proc_threads (pid);
+  for (guint i = 0; i < tids->len; i++)
+    cal_tracker_attach (self, pid, g_array_index (tids, int, i), self->origin);
+  if (tids->len > 0 && self->reads_mappings)
+    cal_tracker_read_mappings (self, pid, pid);
+}
+
 static Process *
 need_process (CalTracker *self, guint32 pid)
 {
@@ -241,7 +292,7 @@ need_process (CalTracker *self, guint32 pid)
 
   return process && process->space
              ? process
-             : add_process (self, pid, NULL, pid == 0 ? "[idle]" : "[unknown]", CAL_ABSENT);
+             : add_process (self, pid, NULL, pid == 0 ? self->zero_name : "[unknown]", CAL_ABSENT);
 }
 
 static Thread *
@@ -272,6 +323,8 @@ read_command (CalTracker *self, Process *process)
 CalTask
 cal_tracker_task (CalTracker *self, const CalPmuRecord *record)
 {
+  meet (self, record->pid);
+
   Thread *thread = need_thread (self, record);
   Process *process = thread->process;
 
@@ -380,6 +433,8 @@ cal_tracker_apply (CalTracker *self, const CalPmuRecord *record)
 {
   gint64 time = (gint64)record->time - self->origin;
 
+  if (record->type != PERF_RECORD_EXIT && record->type != PERF_RECORD_LOST)
+    meet (self, record->type == PERF_RECORD_FORK ? record->parent.pid : record->pid);
   if (record->type == PERF_RECORD_FORK) {
     apply_fork (self, record, time);
   } else if (record->type == PERF_RECORD_EXIT) {

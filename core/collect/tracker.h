@@ -27,6 +27,14 @@ void cal_tracker_start (CalTracker *self, int pid, const char *path, gint64 orig
 /* Enters a thread that is already running, and its process unless that has been entered. */
 void cal_tracker_attach (CalTracker *self, int pid, int tid, gint64 origin);
 
+/* Enters the code that a running process has mapped, through one of its threads. */
+void cal_tracker_read_mappings (CalTracker *self, int pid, int tid);
+
+/* For a run of the whole system: from now on, a process that is not known is read from /proc when a
+ * record first names it. ZERO_NAME, which is static, is for the process with the number 0. */
+void cal_tracker_meet_strangers (CalTracker *self, gint64 origin, gboolean with_mappings,
+                                 const char *zero_name);
+
 /* Takes in a FORK, EXIT, COMM, MMAP or MMAP2 record, and ignores others. */
 void cal_tracker_apply (CalTracker *self, const CalPmuRecord *record);
 

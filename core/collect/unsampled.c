@@ -23,9 +23,15 @@ cal_accounts_find (GArray *accounts, CalTask task)
 }
 
 static gint64
+time_of (const CalAccount *account)
+{
+  return account->switched ? account->switched : account->clocked;
+}
+
+static gint64
 gap_of (const CalAccount *account)
 {
-  return MAX ((account->switched ? account->switched : account->clocked) - account->sampled, 0);
+  return MAX (time_of (account) - account->sampled, 0);
 }
 
 /* The most of a task's gap that unfinished periods can explain. */
@@ -46,6 +52,19 @@ cal_time_facts_add_totals (CalTimeFacts *facts, CalRunInfo *info, gint64 clocked
     info->user = info->system = CAL_ABSENT;
   }
   facts->total = MAX (facts->total, clocked);
+}
+
+void
+cal_time_facts_reduce_to_clocks (CalTimeFacts *facts, const GArray *accounts)
+{
+  gint64 total = 0;
+
+  for (guint i = 0; i < accounts->len; i++)
+    total += time_of (CAL_AT (accounts, CalAccount, i));
+  facts->paused_system
+      = total < facts->total ? facts->system * (1 - (double)total / facts->total) : 0;
+  facts->system -= facts->paused_system;
+  facts->total = total;
 }
 
 CalUnsampled
@@ -76,7 +95,8 @@ cal_unsampled_split (const GArray *accounts, const CalTimeFacts *facts)
    * time limits it only beyond its own error. */
   gint64 step = MAX (TICK, facts->coarse_period);
   gint64 error = 3 * step * sqrt ((double)facts->system / step + 1);
-  result.in_kernel = MIN (gap, facts->kernel_sampled ? hidden : hidden + error);
+  result.in_kernel
+      = MIN (gap, facts->kernel_sampled ? hidden : hidden + error + facts->paused_system);
   gap -= result.in_kernel;
 
   if (gap > 2 * TICK && gap > facts->total / 50) {
@@ -106,23 +126,35 @@ share_out (gint64 amount, gint64 *claims, guint n)
   }
 }
 
-static void
+/* A task that ran several programs keeps as much of its share as it did of its samples. */
+static gint64
+kept_part (const CalAccount *account, gint64 share)
+{
+  if (account->is_left_out)
+    return 0;
+  return account->discarded ? share * (1 - (double)account->discarded / account->sampled) : share;
+}
+
+static gint64
 add_shares (CalRun *run, CalId metric, CalPlaceholder frame, const GArray *accounts,
             const gint64 *shares)
 {
-  for (guint i = 0; i < accounts->len; i++)
-    if (shares[i] > 0)
-      cal_run_add_sample (run, (CalSample){
-                                   .time = CAL_ABSENT,
-                                   .weight = shares[i],
-                                   .stack = cal_run_add_node (run, CAL_NONE, frame),
-                                   .thread = CAL_AT (accounts, CalAccount, i)->thread,
-                                   .cpu = CAL_NO_CPU,
-                                   .metric = metric,
-                               });
+  gint64 sum = 0;
+
+  for (guint i = 0; i < accounts->len; i++) {
+    const CalAccount *account = CAL_AT (accounts, CalAccount, i);
+    gint64 weight = kept_part (account, shares[i]);
+
+    if (weight > 0)
+      cal_run_add_sample (run,
+                          (CalSample){ CAL_ABSENT, weight, cal_run_add_node (run, CAL_NONE, frame),
+                                       account->thread, CAL_NO_CPU, metric });
+    sum += weight;
+  }
+  return sum;
 }
 
-void
+CalUnsampled
 cal_unsampled_add (CalRun *run, CalId metric, const GArray *accounts, const CalTimeFacts *facts,
                    const CalUnsampled *unsampled)
 {
@@ -140,7 +172,10 @@ cal_unsampled_add (CalRun *run, CalId metric, const GArray *accounts, const CalT
   share_out (unsampled->in_kernel, in_kernel, n);
   share_out (unsampled->lost, lost, n);
 
-  add_shares (run, metric, CAL_FRAME_TOO_SHORT, accounts, too_short);
-  add_shares (run, metric, CAL_FRAME_IN_KERNEL, accounts, in_kernel);
-  add_shares (run, metric, CAL_FRAME_LOST, accounts, lost);
+  CalUnsampled added;
+  added.too_short = add_shares (run, metric, CAL_FRAME_TOO_SHORT, accounts, too_short);
+  added.in_kernel = add_shares (run, metric, CAL_FRAME_IN_KERNEL, accounts, in_kernel);
+  added.lost = add_shares (run, metric, CAL_FRAME_LOST, accounts, lost);
+  added.unexplained = MIN (unsampled->unexplained, added.lost);
+  return added;
 }

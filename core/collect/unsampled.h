@@ -12,6 +12,11 @@ typedef struct {
   /* The same by the switch records, with the cost of each switch; or 0. It is used instead, so that
    * the task's times on and off the CPU add up. */
   gint64 switched;
+
+  gint64 discarded;     /* the part of SAMPLED that was of programs which -p left out */
+  gboolean is_left_out; /* its last program is one of those */
+  gint64 mark,
+      before_mark; /* its clock at the last pause or resumption, and the part that was measured */
 } CalAccount;
 
 typedef struct {
@@ -21,6 +26,7 @@ typedef struct {
   guint n_timers; /* each task has this many, and each can end with a period unfinished */
   gboolean kernel_sampled;
   gint64 coarse_period; /* of a second event that took turns with the first; or 0 */
+  gint64 paused_system; /* the system time that is taken to lie in the pauses, but may not */
   gint64 trimmed;       /* off samples that were for the unfinished periods of other tasks */
 } CalTimeFacts;
 
@@ -39,8 +45,12 @@ CalAccount *cal_accounts_find (GArray *accounts, CalTask task);
  * the sum of all threads' clocks, has; they are then made absent. */
 void cal_time_facts_add_totals (CalTimeFacts *facts, CalRunInfo *info, gint64 clocked);
 
+/* For a run with pauses, whose accounts have only the time that was measured. */
+void cal_time_facts_reduce_to_clocks (CalTimeFacts *facts, const GArray *accounts);
+
 CalUnsampled cal_unsampled_split (const GArray *accounts, const CalTimeFacts *facts);
 
-/* Adds samples without a time, sharing each kind among the threads that it can have come from. */
-void cal_unsampled_add (CalRun *run, CalId metric, const GArray *accounts,
-                        const CalTimeFacts *facts, const CalUnsampled *unsampled);
+/* Adds samples without a time, sharing each kind among the threads that it can have come from.
+ * Returns what it added, which lacks the shares of the tasks that are left out. */
+CalUnsampled cal_unsampled_add (CalRun *run, CalId metric, const GArray *accounts,
+                                const CalTimeFacts *facts, const CalUnsampled *unsampled);

@@ -119,6 +119,17 @@ add_cumulative (const CalReport *self, CalTable *table)
   table->columns[own + 1] = column;
 }
 
+static void
+note_cutoff (const CalReport *self, CalTable *table, guint hidden, CalOptionId cutoff)
+{
+  if (hidden > 0)
+    table->note = cal_table_take (
+        table, g_strdup_printf (ngettext ("%'u more row is under the cutoff (--%s %s).",
+                                          "%'u more rows are under the cutoff (--%s %s).", hidden),
+                                hidden, cal_options[cutoff].name,
+                                cal_settings_text (self->settings, cutoff)));
+}
+
 CalTable *
 cal_report_summary (CalReport *self, CalTable *all, CalOptionId cutoff)
 {
@@ -133,12 +144,7 @@ cal_report_summary (CalReport *self, CalTable *all, CalOptionId cutoff)
   } else if (self->sort_key == CAL_SORT_SELF && table->n_rows > 1) {
     add_cumulative (self, table);
   }
-  if (hidden > 0)
-    table->note = cal_table_take (
-        table, g_strdup_printf (ngettext ("%'u more row is under the cutoff (--%s %s).",
-                                          "%'u more rows are under the cutoff (--%s %s).", hidden),
-                                hidden, cal_options[cutoff].name,
-                                cal_settings_text (self->settings, cutoff)));
+  note_cutoff (self, table, hidden, cutoff);
   return table;
 }
 
@@ -206,6 +212,37 @@ shorten (const CalReport *self, CalTable *all)
       table, g_strdup_printf (ngettext ("%'u more row; CSV and JSON list all.",
                                         "%'u more rows; CSV and JSON list all.", hidden),
                               hidden));
+  return table;
+}
+
+/* Idle waits come last however long they are, so each row is judged for itself. Takes ALL. */
+static CalTable *
+cut_waits (const CalReport *self, CalTable *all)
+{
+  g_autoptr (CalTable) owned = all;
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (guint));
+  CalCutoff cutoff = cal_settings_cutoff (self->settings, CAL_OPTION_PRIM_CUTOFF);
+  guint column = 0;
+  gint64 shown = 0;
+
+  if (self->for_scripts && !cal_settings_is_set (self->settings, CAL_OPTION_PRIM_CUTOFF))
+    return g_steal_pointer (&owned);
+  while (!g_str_equal (all->columns[column].id, "blocked"))
+    column++;
+  for (guint row = 0; row < all->n_rows; row++) {
+    gint64 time = cal_table_cell (all, row, column)->number;
+    double percent = all->columns[column].whole / 100.0;
+
+    if (rows->len < cutoff.minimum
+        || (time >= cutoff.percent * percent
+            && (cutoff.cumulative >= 100 || shown < cutoff.cumulative * percent))) {
+      g_array_append_val (rows, row);
+      shown += time;
+    }
+  }
+
+  CalTable *table = cal_table_select (all, (const guint *)rows->data, rows->len);
+  note_cutoff (self, table, all->n_rows - rows->len, CAL_OPTION_PRIM_CUTOFF);
   return table;
 }
 
@@ -323,9 +360,9 @@ make_table (CalReport *self, CalReportTable which)
   case CAL_REPORT_CALLER_TREE:
     return tree (self, which == CAL_REPORT_CALLER_TREE);
   case CAL_REPORT_WAITS:
-    return shorten (self, cal_view_waits (self->view));
+    return cut_waits (self, cal_view_waits (self->view));
   case CAL_REPORT_HOLDERS:
-    return shorten (self, cal_view_wait_places (self->view, CAL_NONE));
+    return cut_waits (self, cal_view_wait_places (self->view, CAL_NONE));
   case CAL_REPORT_BRANCHES:
     return shorten (self, cal_view_branches (self->view));
   case CAL_REPORT_REGIONS:

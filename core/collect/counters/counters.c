@@ -275,5 +275,6 @@ counters_finish (gpointer state)
 }
 
 const CalSourceType cal_counters_source = {
-  "counters", counters_open, counters_collect, NULL, counters_finish, counters_free,
+  "counters",      counters_open, counters_collect,           NULL,
+  counters_finish, counters_free, .abilities = CAL_CAN_PAUSE,
 };

@@ -136,5 +136,11 @@ event_samples_finish (gpointer state)
 }
 
 const CalSourceType cal_event_samples_source = {
-  "event-samples", event_samples_open, NULL, NULL, event_samples_finish, event_samples_free,
+  "event-samples",
+  event_samples_open,
+  NULL,
+  NULL,
+  event_samples_finish,
+  event_samples_free,
+  .abilities = CAL_CAN_DO_PART | CAL_CAN_SYSTEM,
 };

@@ -1,5 +1,6 @@
 #include "collect/counters/plan.h"
 
+#include "collect/option-values.h"
 #include "model/error.h"
 #include "pmu-event.h"
 #include "pmu-group.h"
@@ -222,7 +223,7 @@ choose_simulator (Planner *self, const char *missing, GError **error)
 static gboolean
 check_modes (const CalEventChoice *choice, GError **error)
 {
-  CalPmuModes modes = 0;
+  CalPmuModes modes = choice->modes;
 
   for (guint i = 0; i < choice->events->len; i++)
     modes |= CAL_AT (choice->events, CalWantedEvent, i)->modes;
@@ -344,8 +345,10 @@ explain_counters (void)
 CalCounterPlan *
 cal_counter_plan_new (const CalSpec *spec, GError **error)
 {
-  CalPmuModes modes
-      = cal_parse_modes (cal_settings_text (spec->settings, CAL_OPTION_EVENT_DEFAULTS));
+  const char *asked = cal_settings_text (spec->settings, CAL_OPTION_EVENT_DEFAULTS);
+  CalPmuModes modes = asked                                           ? cal_parse_modes (asked)
+                      : cal_settings_are_system_wide (spec->settings) ? CAL_PMU_ALL
+                                                                      : CAL_PMU_USER;
   g_autoptr (CalCounterPlan) plan = g_new0 (CalCounterPlan, 1);
   Planner self = { plan, spec };
 

@@ -205,7 +205,9 @@ add_sample (CalSampler *self, const CalPmuRecord *record)
 
   self->n_samples++;
   self->weight += taken->period;
-  if (self->wanted->with_latency && !is_wanted_load (self, subject))
+  if ((self->wanted->with_latency && !is_wanted_load (self, subject))
+      || cal_recording_is_own (recording, record)
+      || !cal_extent_has_thread (recording->extent, task.thread))
     return;
 
   /* The processor times only some loads, so those stand for no number of others. */
@@ -384,10 +386,12 @@ cal_sampler_finish (CalSampler *self)
     metric->period = MAX (self->weight / self->n_samples, 1);
 
   /* Each thread leaves a period unfinished on each CPU. A clock also runs while in the kernel. */
-  gint64 missed
-      = self->wanted->with_latency || self->sampling->filter || metric->unit != CAL_UNIT_COUNT
-            ? 0
-            : counted - self->weight;
+  const CalRecording *recording = self->sampling->recording;
+  gboolean is_of_all = !recording->is_system_wide && !cal_spec_chooses_processes (recording->spec);
+  gint64 missed = !is_of_all || self->wanted->with_latency || self->sampling->filter
+                          || metric->unit != CAL_UNIT_COUNT
+                      ? 0
+                      : counted - self->weight;
   if (missed > 0)
     cal_run_add_sample (
         run,

@@ -305,7 +305,8 @@ finish (gpointer state)
   diagnose (self, run);
 }
 
-const CalSourceType cal_marks_source = { "marks", marks_open, collect, NULL, finish, marks_free };
+const CalSourceType cal_marks_source
+    = { "marks", marks_open, collect, NULL, finish, marks_free, .abilities = CAL_CAN_DO_PART };
 
 void
 cal_diagnose_unheard_marks (CalRecording *recording)

@@ -40,6 +40,17 @@ add_sample (Timers *self, CalTask task, const CalLetter *letter, const guint8 *b
   gint64 time = MAX (letter->time - recording->origin, 0);
   gint64 weight = CLAMP (letter->sample.weight, 0, time);
   CalRegisters registers = { 0 };
+  CalAccount *account = cal_accounts_find (recording->accounts, task);
+
+  /* The timers run on through a pause. */
+  if (!cal_extent_has_time (recording->extent, time))
+    return;
+  weight = cal_extent_overlap (recording->extent, time - weight, time);
+  account->sampled += weight;
+  if (!cal_extent_has_thread (recording->extent, task.thread)) {
+    account->discarded += weight;
+    return;
+  }
 
   for (guint i = 0; i < arch->context_length; i++)
     cal_registers_set (&registers, arch->context_order[i], letter->sample.registers[i]);
@@ -57,7 +68,6 @@ add_sample (Timers *self, CalTask task, const CalLetter *letter, const guint8 *b
                                                    letter->sample.cpu, self->metric });
   if (recording->watcher.on_cpu_sample)
     recording->watcher.on_cpu_sample (letter->tid, time, stack, recording->watcher.data);
-  cal_accounts_find (recording->accounts, task)->sampled += weight;
   recording->run->info->samples++;
 }
 
@@ -131,15 +141,18 @@ timers_finish (gpointer state)
   gint64 clocked = 0;
 
   cal_accounts_find (self->recording->accounts, (CalTask){ 0 });
-  for (guint i = 0; i < self->recording->accounts->len; i++)
-    clocked += CAL_AT (self->recording->accounts, CalAccount, i)->clocked;
+  for (guint i = 0; i < self->recording->accounts->len; i++) {
+    CalAccount *account = CAL_AT (self->recording->accounts, CalAccount, i);
+
+    clocked += account->clocked;
+    account->clocked = cal_recording_measured_clock (self->recording, account, account->clocked);
+  }
   facts->dropped = MAX (mailbox->lost_time, 0);
   cal_time_facts_add_totals (facts, run->info, clocked);
 
-  report->unsampled = cal_unsampled_split (self->recording->accounts, facts);
+  report->unsampled = cal_recording_add_unsampled (self->recording, self->metric, facts);
   report->lost_others = mailbox->lost_others;
   report->timer_failure = mailbox->timer_failure;
-  cal_unsampled_add (run, self->metric, self->recording->accounts, facts, &report->unsampled);
   cal_timers_diagnose (run, report);
   cal_stack_builder_diagnose (self->recording->stacks, self->stack_size);
 }
@@ -215,5 +228,11 @@ timers_open (CalRecording *recording, GError **error)
 }
 
 const CalSourceType cal_timers_source = {
-  "timers", timers_open, timers_collect, timers_stop, timers_finish, timers_free,
+  "timers",
+  timers_open,
+  timers_collect,
+  timers_stop,
+  timers_finish,
+  timers_free,
+  .abilities = CAL_CAN_DO_PART,
 };

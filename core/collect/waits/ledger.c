@@ -61,12 +61,26 @@ cal_ledger_free (CalLedger *self)
   g_free (self);
 }
 
-static void
+gint64
+cal_ledger_measured (const CalLedger *self, gint64 start, gint64 end)
+{
+  return cal_extent_overlap (self->books->extent, start, end);
+}
+
+/* Adds the parts of STRETCH that are measured, and returns their sum. */
+static gint64
 add_sample (CalLedger *self, CalId metric, Stretch stretch, CalId stack, CalId subject)
 {
-  if (stretch.time > 0)
-    cal_run_add_sample (self->books->run, (CalSample){ stretch.end, stretch.time, stack,
+  CalExtent *extent = self->books->extent;
+  CalInterval rest = { stretch.end - stretch.time, stretch.end }, part;
+  gint64 sum = 0;
+
+  while (cal_extent_take (extent, &rest, &part) && cal_extent_has_thread (extent, self->thread)) {
+    cal_run_add_sample (self->books->run, (CalSample){ part.end, part.end - part.start, stack,
                                                        self->thread, CAL_NO_CPU, metric, subject });
+    sum += part.end - part.start;
+  }
+  return sum;
 }
 
 static void
@@ -76,7 +90,7 @@ add_blocked (CalLedger *self, Stretch stretch, const CalCause *cause)
 
   if (cause->stack == CAL_NONE)
     cause = &books->unknown;
-  add_sample (self, books->blocked, stretch, cause->stack, cause->subject);
+  stretch.time = add_sample (self, books->blocked, stretch, cause->stack, cause->subject);
   books->total += stretch.time;
   books->unseen += cause->subject == books->unknown.subject ? stretch.time : 0;
   if (cause->call >= 0 && cause->call < MOST_CALLS) {
@@ -187,6 +201,9 @@ cal_ledger_add_wait (CalLedger *self, gint64 start, gint64 end, gint64 length, C
   Stretch stretch = { end, MAX (end - start, 0) };
   gboolean is_long = stretch.time >= LONG_STRETCH;
 
+  if (!cal_extent_has_time (self->books->extent, end)
+      && cal_ledger_measured (self, start, end) == 0)
+    return cause.stack;
   if (!self->classes)
     self->classes = g_new0 (Class, N_CLASSES);
   if (!is_long)
@@ -216,7 +233,7 @@ cal_ledger_add_wait (CalLedger *self, gint64 start, gint64 end, gint64 length, C
 void
 cal_ledger_add_preempted (CalLedger *self, gint64 start, gint64 end, CalId stack)
 {
-  if (end <= start)
+  if (cal_ledger_measured (self, start, end) == 0)
     return;
   if (stack == CAL_NONE)
     stack = self->books->unknown.stack;

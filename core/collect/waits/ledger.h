@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/run.h"
+#include "collect/extent.h"
 
 /* Turns a thread's times off the CPU into samples. A long stretch is one sample. Short ones are
  * pooled, and a wait that was not seen goes to the next of about its length that is: waits of one
@@ -21,7 +21,8 @@ typedef struct {
   CalRun *run;
   CalId blocked, preempted; /* the metrics */
   CalCause unknown;
-  gint64 reach; /* the most unseen time that one wait stands for */
+  CalExtent *extent; /* what lies outside it is left out */
+  gint64 reach;      /* the most unseen time that one wait stands for */
 
   gint64 total, unseen; /* of the blocked time */
   GArray *by_call;      /* gint64, by system call */
@@ -33,6 +34,9 @@ CalLedger *cal_ledger_new (CalBooks *books, CalId thread);
 
 /* Flush it first. */
 void cal_ledger_free (CalLedger *self);
+
+/* How much of the time from START to END is measured. */
+gint64 cal_ledger_measured (const CalLedger *self, gint64 start, gint64 end);
 
 /* STACK may be CAL_NONE. */
 void cal_ledger_add_preempted (CalLedger *self, gint64 start, gint64 end, CalId stack);

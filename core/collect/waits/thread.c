@@ -56,7 +56,8 @@ cal_wait_thread_add_sample (CalWaitThread *self, gint64 time, CalId stack)
 gint64
 cal_wait_thread_weigh (CalWaitThread *self, gint64 time, gint64 period)
 {
-  gint64 ran = self->ran + self->switching + MAX (self->excess_owed, 0) + time - self->arrived;
+  gint64 ran = self->measured + MAX (self->excess_owed, 0)
+               + cal_ledger_measured (self->ledger, self->arrived, time);
   gint64 slack = MAX ((time - self->born) / LIFETIME_PARTS, CAL_MILLISECOND);
   gint64 weight = CLAMP (ran + slack - self->sampled, 0, period);
 
@@ -83,6 +84,13 @@ cal_wait_thread_find_sample (const CalWaitThread *self, const CalAbsence *wait, 
   return stack;
 }
 
+static void
+add_running (CalWaitThread *self, gint64 time)
+{
+  self->ran += MAX (time - self->arrived, 0);
+  self->measured += cal_ledger_measured (self->ledger, self->arrived, time);
+}
+
 void
 cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait)
 {
@@ -90,7 +98,8 @@ cal_wait_thread_leave_cpu (CalWaitThread *self, gint64 time, gboolean is_wait)
                          ? self->samples[(self->n_samples - 1) % CAL_N_RECENT_SAMPLES].stack
                          : CAL_NONE;
 
-  self->ran += self->is_off_cpu && !self->is_assumed_off_cpu ? 0 : time - self->arrived;
+  if (!self->is_off_cpu || self->is_assumed_off_cpu)
+    add_running (self, time);
   self->is_off_cpu = TRUE;
   self->is_assumed_off_cpu = FALSE;
   self->next_look = 0;
@@ -114,7 +123,7 @@ take_off (CalWaitThread *self, CalAbsence *absence, gint64 share)
 
   absence->end -= cost;
   self->excess_owed -= cost;
-  self->switching += cost;
+  self->measured += cal_ledger_measured (self->ledger, absence->end, absence->end + cost);
   return cost;
 }
 
@@ -337,7 +346,7 @@ void
 cal_wait_thread_end (CalWaitThread *self, gint64 time)
 {
   cal_wait_thread_arrive (self, time);
-  self->ran += MAX (time - self->arrived, 0);
+  add_running (self, time);
   self->has_ended = TRUE;
 }
 

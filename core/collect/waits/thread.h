@@ -42,8 +42,8 @@ typedef struct {
   gint64 born, ran, arrived; /* by the records */
   gboolean has_excess;
   gint64 excess, excess_owed; /* of the scheduler's CPU time over the records' */
-  gint64 switching;           /* all that has been taken off */
-  gint64 sampled;             /* the weight of its samples */
+  gint64 measured; /* of RAN and of all that has been taken off, the part outside the pauses */
+  gint64 sampled;  /* the weight of its samples */
 
   struct {
     gint64 time;

@@ -77,8 +77,7 @@ static void
 retire (Waits *self, CalWaitThread *thread)
 {
   cal_wait_thread_finish (thread);
-  cal_accounts_find (self->recording->accounts, thread->task)->switched
-      += thread->ran + thread->switching;
+  cal_accounts_find (self->recording->accounts, thread->task)->switched += thread->measured;
   cal_wait_thread_free (thread);
 }
 
@@ -272,6 +271,7 @@ notice_losses (Waits *self)
 static gboolean
 pose_question (const Waits *self, CalWaitThread *thread, gint64 now)
 {
+  CalExtent *extent = self->recording->extent;
   CalProbe *probe = &thread->probe;
   gboolean is_waiting = thread->is_off_cpu && thread->current.is_wait;
   gboolean is_seen = is_waiting && thread->current.cause.stack != CAL_NONE;
@@ -281,7 +281,9 @@ pose_question (const Waits *self, CalWaitThread *thread, gint64 now)
     cal_polling_ask (thread, now, self->stack_limit);
     return TRUE;
   }
-  probe->wants_call = is_waiting ? now >= thread->next_look : is_lively;
+  probe->wants_call = (is_waiting ? now >= thread->next_look : is_lively)
+                      && !cal_extent_is_paused (extent)
+                      && cal_extent_has_thread (extent, thread->task.thread);
   probe->stack_limit = is_seen ? 0 : self->stack_limit;
   probe->wants_schedule = thread->wants_counts || thread->unsettled->len > 0
                           || (probe->wants_call && !thread->has_schedule);
@@ -539,6 +541,7 @@ waits_open (CalRecording *recording, GError **error)
   CalSubject unknown = { cal_wait_objects_unknown (self->sightings.objects), CAL_NONE, CAL_NONE };
   self->books = (CalBooks){
     .run = run,
+    .extent = recording->extent,
     .unknown = { cal_run_add_node (run, CAL_NONE, CAL_FRAME_NO_STACK),
                  cal_run_add_subject (run, unknown), CAL_NO_CALL },
     .by_call = g_array_new (FALSE, TRUE, sizeof (gint64)),
@@ -557,5 +560,6 @@ waits_open (CalRecording *recording, GError **error)
 }
 
 const CalSourceType cal_waits_source = {
-  "waits", waits_open, waits_collect, waits_stop, waits_finish, waits_free, waits_adopt,
+  "waits",      waits_open, waits_collect, waits_stop,
+  waits_finish, waits_free, waits_adopt,   CAL_CAN_DO_PART,
 };
