@@ -23,6 +23,9 @@ PRODUCTS = [
 ]
 
 
+AS_ROOT = {"user": 0, "group": 0}
+
+
 def ordinary_user() -> dict[str, Any]:
     """Arguments that make subprocess drop root."""
     if os.geteuid() != 0:

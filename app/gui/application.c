@@ -15,6 +15,7 @@ static const struct {
   { "win.run-again::1", { "<Primary>r" } },
   { "win.run-again::5", { "<Primary><Shift>r" } },
   { "win.compare", { "<Primary>k" } },
+  { "win.pause", { "<Primary>F5" } },
   { "win.stop", { "<Shift>F5" } },
   { "win.kill", { "<Primary><Shift>F5" } },
   { "win.edit-command", { "<Primary>l" } },

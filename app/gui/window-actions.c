@@ -13,6 +13,12 @@ stop (GSimpleAction *action, GVariant *unused, gpointer window)
 }
 
 static void
+pause_or_resume (GSimpleAction *action, GVariant *unused, gpointer window)
+{
+  cal_runner_toggle_pause (CAL_WINDOW (window)->runner);
+}
+
+static void
 kill_program (GSimpleAction *action, GVariant *unused, gpointer window)
 {
   cal_runner_kill (CAL_WINDOW (window)->runner);
@@ -113,6 +119,7 @@ cal_window_update_actions (CalWindow *self)
 {
   cal_action_set_enabled (self, "stop", cal_runner_can_stop (self->runner));
   cal_action_set_enabled (self, "kill", cal_runner_can_stop (self->runner));
+  cal_action_set_enabled (self, "pause", cal_runner_can_pause (self->runner));
   cal_window_update_measure_actions (self);
   cal_window_update_selection_actions (self);
 }
@@ -123,6 +130,7 @@ cal_window_add_actions (CalWindow *self)
   static const GActionEntry entries[] = {
     { "stop", stop },
     { "kill", kill_program },
+    { "pause", pause_or_resume },
     { "edit-command", edit_command },
     { "new-project", new_project },
     { "open-project", open_project },

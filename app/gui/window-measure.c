@@ -2,7 +2,10 @@
 #include "collect/command-line.h"
 #include "collect/kept-build.h"
 #include "collect/pairs.h"
+#include "collect/process-picker.h"
 #include "collect/run-bar.h"
+#include "collect/scope.h"
+#include "collect/system-dialog.h"
 #include "console/console-view.h"
 #include "settings.h"
 #include "siblings.h"
@@ -61,6 +64,53 @@ static void
 run_pairs (GSimpleAction *action, GVariant *unused, gpointer window)
 {
   start_form (window, TRUE);
+}
+
+/* The form's way of measuring, for what is running already. PIDS is empty for the whole system. */
+static CalSpec *
+spec_for_running (CalWindow *self, GStrv pids)
+{
+  CalSpec *spec = cal_spec_copy (cal_form_spec (self->form));
+
+  g_strfreev (spec->argv);
+  spec->argv = g_strdupv (pids);
+  spec->attaches = TRUE;
+  for (CalOptionId id = 0; id < CAL_N_OPTIONS; id++)
+    if (cal_options[id].group & (CAL_GROUP_TARGET | CAL_GROUP_PAIRS))
+      cal_settings_unset (spec->settings, id);
+  return spec;
+}
+
+static void
+start_running (gpointer window, const CalSpec *spec)
+{
+  g_auto (GStrv) arguments = cal_spec_to_arguments (spec);
+  g_autofree char *pids = g_strjoinv (", ", spec->argv);
+  g_autofree char *title = *pids ? g_strdup_printf (_ ("PID %s"), pids) : cal_scope_describe (spec);
+
+  start (window, arguments, current_path (window), title);
+}
+
+static void
+attach_to (gpointer window, GStrv pids)
+{
+  g_autoptr (CalSpec) spec = spec_for_running (window, pids);
+
+  start_running (window, spec);
+}
+
+static void
+attach (GSimpleAction *action, GVariant *unused, gpointer window)
+{
+  cal_pick_processes (window, attach_to);
+}
+
+static void
+run_system (GSimpleAction *action, GVariant *unused, gpointer window)
+{
+  g_autoptr (CalSpec) spec = spec_for_running (window, (char *[]){ NULL });
+
+  cal_ask_about_system (window, spec, start_running);
 }
 
 static void
@@ -385,6 +435,10 @@ cal_window_update_measure_actions (CalWindow *self)
                           ready && complete && *cal_form_get (self->form, CAL_FIELD_BASE)
                               && !cal_spec_is_remote (cal_form_spec (self->form)));
   cal_action_set_enabled (self, "run-example", ready);
+  cal_action_set_enabled (self, "attach",
+                          ready && !cal_form_error (self->form, NULL)
+                              && !cal_spec_is_remote (cal_form_spec (self->form)));
+  cal_action_set_enabled (self, "run-system", ready && !cal_form_error (self->form, NULL));
   cal_action_set_enabled (self, "run-again", ready && spec);
   cal_action_set_enabled (self, "run-again-times", ready && spec);
   cal_action_set_enabled (self, "edit-in-collect", spec != NULL);
@@ -402,6 +456,8 @@ cal_window_add_measure_actions (CalWindow *self)
     { "run", run },
     { "run-pairs", run_pairs },
     { "run-example", run_example },
+    { "attach", attach },
+    { "run-system", run_system },
     { "run-again", run_again, "s" },
     { "run-again-times", ask_for_count },
     { "edit-in-collect", edit_in_collect },

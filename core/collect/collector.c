@@ -7,6 +7,7 @@
 #include "collect/keeper.h"
 #include "collect/launch.h"
 #include "collect/marks/marks.h"
+#include "collect/option-values.h"
 #include "collect/scope.h"
 #include "collect/sources.h"
 #include "model/error.h"

@@ -124,7 +124,7 @@ check (const CalRecording *recording, GError **error)
     return cal_timers_refuse (
         denial, _ ("Without perf events, a program that is already running cannot be measured."),
         _ ("Or start the program with caliper, which then samples it with timers."), error);
-  if (recording->inbox && recording->modes && recording->modes != CAL_PMU_ALL)
+  if (recording->inbox && (recording->modes == CAL_PMU_USER || recording->modes == CAL_PMU_KERNEL))
     return cal_timers_refuse (
         cal_perf_denial (),
         _ ("Without perf events, samples in user mode and in the kernel cannot be told apart."),

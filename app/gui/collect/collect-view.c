@@ -54,6 +54,7 @@ build (CalCollectView *self)
   self->target = GTK_WIDGET (gtk_builder_get_object (ui, "target"));
   cal_add_target_fields (GTK_GRID (self->target), self->form);
   cal_add_measurement_fields (GTK_GRID (gtk_builder_get_object (ui, "measurement")), self->form);
+  cal_runner_bind_pause_button (self->runner, GTK_BUTTON (gtk_builder_get_object (ui, "pause")));
   cal_add_pairs_fields (GTK_GRID (gtk_builder_get_object (ui, "pairs")), self->form);
   gtk_box_pack_start (GTK_BOX (gtk_builder_get_object (ui, "controls")),
                       cal_runner_status_label (self->runner), TRUE, TRUE, 0);

@@ -243,6 +243,12 @@ add_button (GtkWidget *beside, const char *label, const char *action, const char
 }
 
 void
+cal_add_scope_fields (GtkGrid *grid, CalForm *form)
+{
+  add_options (grid, form, CAL_GROUP_SCOPE);
+}
+
+void
 cal_add_pairs_fields (GtkGrid *grid, CalForm *form)
 {
   GtkWidget *base

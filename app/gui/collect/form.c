@@ -24,8 +24,8 @@ gboolean
 cal_form_has_option (const CalOption *option)
 {
   return (option->group
-          & (CAL_GROUP_TARGET | CAL_GROUP_HOST | CAL_GROUP_MEASURE | CAL_GROUP_SEARCH
-             | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_PAIRS))
+          & (CAL_GROUP_TARGET | CAL_GROUP_SCOPE | CAL_GROUP_HOST | CAL_GROUP_MEASURE
+             | CAL_GROUP_SEARCH | CAL_GROUP_RESULT | CAL_GROUP_REPEAT | CAL_GROUP_PAIRS))
          && option->label && option != &cal_options[CAL_OPTION_MEASUREMENT];
 }
 

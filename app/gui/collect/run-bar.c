@@ -4,7 +4,7 @@
 
 struct _CalRunBar {
   GtkStack parent_instance;
-  GtkWidget *command, *fields, *progress, *again, *repeats;
+  GtkWidget *command, *fields, *progress, *again, *repeats, *pause, *light;
 };
 
 G_DEFINE_TYPE (CalRunBar, cal_run_bar, GTK_TYPE_STACK)
@@ -12,7 +12,12 @@ G_DEFINE_TYPE (CalRunBar, cal_run_bar, GTK_TYPE_STACK)
 void
 cal_activate_run (GtkWidget *widget)
 {
-  g_action_group_activate_action (G_ACTION_GROUP (gtk_widget_get_toplevel (widget)), "run", NULL);
+  GtkWidget *window = gtk_widget_get_toplevel (widget);
+
+  if (GTK_IS_DIALOG (window))
+    gtk_window_activate_default (GTK_WINDOW (window));
+  else
+    g_action_group_activate_action (G_ACTION_GROUP (window), "run", NULL);
 }
 
 static void
@@ -39,6 +44,11 @@ follow_runner (CalRunBar *self, CalRunner *runner)
   gboolean busy = cal_runner_state (runner) != CAL_RUNNER_IDLE;
 
   gtk_stack_set_visible_child_name (GTK_STACK (self), busy ? "busy" : "idle");
+  gtk_image_set_from_icon_name (GTK_IMAGE (self->light),
+                                cal_runner_is_paused (runner) ? "media-playback-pause-symbolic"
+                                                              : "media-record-symbolic",
+                                GTK_ICON_SIZE_BUTTON);
+  cal_widget_set_class (self->light, "problem", !cal_runner_is_paused (runner));
 }
 
 GtkWidget *
@@ -47,6 +57,7 @@ cal_run_bar_new (CalForm *form, CalRunner *runner)
   CalRunBar *self = g_object_new (CAL_TYPE_RUN_BAR, NULL);
 
   cal_bind_command_entry (GTK_ENTRY (self->command), form);
+  cal_runner_bind_pause_button (runner, GTK_BUTTON (self->pause));
   gtk_container_add (GTK_CONTAINER (self->fields), cal_form_measurement_chooser (form));
   gtk_box_pack_start (GTK_BOX (self->progress), cal_runner_status_label (runner), TRUE, TRUE, 0);
   g_signal_connect_object (runner, "changed", G_CALLBACK (follow_runner), self, G_CONNECT_SWAPPED);
@@ -87,4 +98,6 @@ cal_run_bar_class_init (CalRunBarClass *klass)
   gtk_widget_class_bind_template_child (widget, CalRunBar, progress);
   gtk_widget_class_bind_template_child (widget, CalRunBar, again);
   gtk_widget_class_bind_template_child (widget, CalRunBar, repeats);
+  gtk_widget_class_bind_template_child (widget, CalRunBar, pause);
+  gtk_widget_class_bind_template_child (widget, CalRunBar, light);
 }

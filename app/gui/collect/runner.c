@@ -16,8 +16,9 @@ struct _CalRunner {
   GObject parent_instance;
   CalRunnerState state;
   CalMessage progress;
-  guint n_started; /* of the runs of a series */
-  GSocket *socket; /* these three are NULL while idle */
+  gboolean can_pause, is_paused; /* as the collector has told */
+  guint n_started;               /* of the runs of a series */
+  GSocket *socket;               /* these three are NULL while idle */
   GDataInputStream *lines;
   GCancellable *cancel;
 };
@@ -66,8 +67,15 @@ receive (CalRunner *self, const CalMessage *message)
     return;
   case CAL_MESSAGE_STARTED:
     self->n_started++;
+    self->can_pause = self->is_paused = FALSE;
     self->progress = (CalMessage){ 0 };
     set_state (self, CAL_RUNNER_MEASURING);
+    break;
+  case CAL_MESSAGE_PAUSE:
+  case CAL_MESSAGE_RESUME:
+    self->can_pause = TRUE;
+    self->is_paused = message->type == CAL_MESSAGE_PAUSE;
+    set_state (self, self->state);
     break;
   case CAL_MESSAGE_FINISHING:
     set_state (self, CAL_RUNNER_FINISHING);
@@ -200,6 +208,41 @@ cal_runner_kill (CalRunner *self)
   send_request (self, CAL_MESSAGE_KILL);
 }
 
+gboolean
+cal_runner_can_pause (CalRunner *self)
+{
+  return self->state == CAL_RUNNER_MEASURING && self->can_pause;
+}
+
+gboolean
+cal_runner_is_paused (CalRunner *self)
+{
+  return cal_runner_can_pause (self) && self->is_paused;
+}
+
+void
+cal_runner_toggle_pause (CalRunner *self)
+{
+  send_request (self, self->is_paused ? CAL_MESSAGE_RESUME : CAL_MESSAGE_PAUSE);
+}
+
+static void
+label_pause_button (GtkButton *button, CalRunner *self)
+{
+  const char *label = cal_runner_is_paused (self) ? _ ("Resume") : _ ("Pause");
+
+  if (!g_str_equal (gtk_button_get_label (button), label))
+    gtk_button_set_label (button, label);
+}
+
+void
+cal_runner_bind_pause_button (CalRunner *self, GtkButton *button)
+{
+  label_pause_button (button, self);
+  g_signal_connect_object (self, "changed", G_CALLBACK (label_pause_button), button,
+                           G_CONNECT_SWAPPED);
+}
+
 CalRunnerState
 cal_runner_state (CalRunner *self)
 {
@@ -207,15 +250,17 @@ cal_runner_state (CalRunner *self)
 }
 
 static char *
-describe_progress (const CalMessage *progress)
+describe_progress (const CalMessage *progress, gboolean is_paused)
 {
   g_autofree char *samples = cal_format_quantity (CAL_UNIT_COUNT, progress->samples);
   g_autofree char *lost = cal_format_quantity (CAL_UNIT_COUNT, progress->lost);
   GString *text = g_string_new (NULL);
 
   g_string_printf (text,
-                   ngettext ("Measuring · %.1f s · %s sample", "Measuring · %.1f s · %s samples",
-                             progress->samples),
+                   is_paused ? ngettext ("Paused · %.1f s · %s sample",
+                                         "Paused · %.1f s · %s samples", progress->samples)
+                             : ngettext ("Measuring · %.1f s · %s sample",
+                                         "Measuring · %.1f s · %s samples", progress->samples),
                    (double)progress->elapsed / CAL_SECOND, samples);
   if (progress->lost)
     g_string_append_printf (text, ngettext (" · %s lost", " · %s lost", progress->lost), lost);
@@ -225,7 +270,7 @@ describe_progress (const CalMessage *progress)
 static void
 show_status (GtkLabel *label, CalRunner *self)
 {
-  g_autofree char *progress = describe_progress (&self->progress);
+  g_autofree char *progress = describe_progress (&self->progress, cal_runner_is_paused (self));
   const char *texts[] = {
     [CAL_RUNNER_IDLE] = "",
     [CAL_RUNNER_STARTING] = _ ("Starting…"),

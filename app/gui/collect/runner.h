@@ -35,5 +35,12 @@ gboolean cal_runner_can_stop (CalRunner *self);
 void cal_runner_stop (CalRunner *self);
 void cal_runner_kill (CalRunner *self);
 
+gboolean cal_runner_can_pause (CalRunner *self);
+gboolean cal_runner_is_paused (CalRunner *self);
+void cal_runner_toggle_pause (CalRunner *self);
+
+/* Has BUTTON say "Pause" or "Resume", whichever applies. */
+void cal_runner_bind_pause_button (CalRunner *self, GtkButton *button);
+
 /* A label that follows the runner: "Measuring · 2.4 s · 2,391 samples". */
 GtkWidget *cal_runner_status_label (CalRunner *self);

@@ -346,9 +346,10 @@ CalCounterPlan *
 cal_counter_plan_new (const CalSpec *spec, GError **error)
 {
   const char *asked = cal_settings_text (spec->settings, CAL_OPTION_EVENT_DEFAULTS);
-  CalPmuModes modes = asked                                           ? cal_parse_modes (asked)
-                      : cal_settings_are_system_wide (spec->settings) ? CAL_PMU_ALL
-                                                                      : CAL_PMU_USER;
+  CalPmuModes modes = asked ? cal_parse_modes (asked)
+                      : cal_settings_are_system_wide (spec->settings)
+                          ? CAL_PMU_USER | CAL_PMU_KERNEL
+                          : CAL_PMU_USER;
   g_autoptr (CalCounterPlan) plan = g_new0 (CalCounterPlan, 1);
   Planner self = { plan, spec };
 

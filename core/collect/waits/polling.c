@@ -67,12 +67,17 @@ take_counts (CalWaitThread *thread, gint64 time, const CalSchedule *counts)
   CalPolling *self = thread->polling;
   gint64 delay = MAX (counts->delay - self->counts.delay, 0);
   guint newest = (thread->n_samples - 1) % CAL_N_RECENT_SAMPLES;
+
+  /* A wait in a pause lends nothing its stack. */
+  CalId last_wait = cal_ledger_measured (thread->ledger, self->last_seen - 1, self->last_seen)
+                        ? self->last.stack
+                        : CAL_NONE;
   gboolean has_run = thread->n_samples > 0
-                     && (thread->samples[newest].time > self->last_seen
-                         || self->last.stack == CAL_NONE || self->last.torn);
+                     && (thread->samples[newest].time > self->last_seen || last_wait == CAL_NONE
+                         || self->last.torn);
 
   cal_ledger_add_preempted (thread->ledger, time - delay, time,
-                            has_run ? thread->samples[newest].stack : self->last.stack);
+                            has_run ? thread->samples[newest].stack : last_wait);
   self->counts = (CalSchedule){ counts->cpu, self->counts.delay + delay, counts->arrivals };
   self->read_at = time;
 }
