@@ -96,7 +96,9 @@ add_metrics (CalMerger *self, const CalRun *run)
     CalMetric *sum = CAL_AT (self->run->metrics, CalMetric, ids[id]);
 
     /* Each run draws its period from a band around the one that was asked for. */
-    if (ABS (sum->period / 8 - metric->period / 8) > metric->period / 64)
+    if (sum->period != metric->period
+        && (sum->period <= 0 || metric->period <= 0
+            || ABS (sum->period - metric->period) > metric->period / 8))
       sum->period = CAL_ABSENT;
     sum->callers = metric->callers;
     if (self->kind == CAL_MERGE_SUM)
