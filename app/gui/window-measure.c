@@ -4,7 +4,6 @@
 #include "collect/pairs.h"
 #include "collect/process-picker.h"
 #include "collect/run-bar.h"
-#include "collect/scope.h"
 #include "collect/system-dialog.h"
 #include "console/console-view.h"
 #include "settings.h"
@@ -85,8 +84,8 @@ static void
 start_running (gpointer window, const CalSpec *spec)
 {
   g_auto (GStrv) arguments = cal_spec_to_arguments (spec);
-  g_autofree char *pids = g_strjoinv (", ", spec->argv);
-  g_autofree char *title = *pids ? g_strdup_printf (_ ("PID %s"), pids) : cal_scope_describe (spec);
+  g_autofree char *words = cal_format_command ((const char *const *)arguments);
+  g_autofree char *title = g_strconcat ("caliper ", words, NULL);
 
   start (window, arguments, current_path (window), title);
 }

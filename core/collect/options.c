@@ -60,8 +60,8 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     N_("CPU time between samples, such as 250us; a variation may follow a comma"), "1ms",
     .minimum = 20 * CAL_MICROSECOND, .maximum = 10 * CAL_SECOND },
   [CAL_OPTION_VARIATION] = {
-    "variation", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "PERCENT", N_("Vary it by"),
-    N_("How far each run’s period may be from that, to keep out of step with the program"), "5%",
+    "variation", 0, CAL_GROUP_MEASURE, CAL_VALUE_TEXT, "PERCENT", N_("Vary the period by"),
+    N_("How far each run’s period may be from that of -s, to keep out of step with the program"), "5%",
     .check = cal_check_variation },
   [CAL_OPTION_WAIT_INTERVAL] = {
     "wait-interval", 0, CAL_GROUP_MEASURE, CAL_VALUE_DURATION, "PERIOD", N_("Look at waits every"),

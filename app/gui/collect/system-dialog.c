@@ -61,10 +61,11 @@ cal_ask_about_system (gpointer window, const CalSpec *spec, CalSystemFunc start)
   *self = (Question){ window, start, cal_spec_copy (spec), cal_form_new () };
   cal_dialog_add_text (
       dialog,
-      _ ("Samples every process and the kernel until you press Stop. Waits are not measured."),
+      denial
+          ? denial->message
+          : _ (
+              "Samples every process and the kernel until you press Stop. Waits are not measured."),
       NULL);
-  if (denial)
-    cal_dialog_add_text (dialog, denial->message, "problem");
   cal_add_scope_fields (GTK_GRID (cal_dialog_add (dialog, NULL, NULL, fields)), self->form);
   gtk_dialog_set_response_sensitive (GTK_DIALOG (dialog), GTK_RESPONSE_ACCEPT, is_allowed);
   g_signal_connect_object (self->form, "changed", G_CALLBACK (follow_form), dialog,
