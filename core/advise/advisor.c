@@ -206,20 +206,31 @@ is_chosen (const CalSettings *settings, CalOptionId option, const char *choice)
          || cal_settings_has_choice (settings, option, choice);
 }
 
-/* Leaves out the texts that were not asked for, and a measurement that has been made. */
+/* Where a rule names no measurement, or one that has been made, the next is to check the change. */
 static void
-trim (const CalAdvisor *self, CalAdvice *advice)
+choose_measurement (const CalAdvisor *self, CalAdvice *advice)
 {
   g_autofree char *next = advice->measure && advice->measure[1] == NULL
                               ? g_strjoin (" ", advice->measure[0], advice->command, NULL)
                               : NULL;
 
+  if (next && g_hash_table_contains (self->measured, next)) {
+    g_clear_pointer (&advice->texts[CAL_TEXT_MEASUREMENT], g_free);
+    g_clear_pointer (&advice->measure, g_strfreev);
+  }
+  if (!advice->texts[CAL_TEXT_MEASUREMENT])
+    advice->texts[CAL_TEXT_MEASUREMENT]
+        = g_strdup (advice->measure ? _ ("Make this measurement next.")
+                                    : _ ("After the change, measure again and compare the runs."));
+}
+
+static void
+drop_unwanted_texts (const CalAdvisor *self, CalAdvice *advice)
+{
   for (guint i = CAL_TEXT_DESCRIPTION; i < CAL_N_TEXTS; i++)
     if (!is_chosen (self->settings, CAL_OPTION_ADVICE_DETAILS,
                     cal_advice_detail_names[i - CAL_TEXT_DESCRIPTION]))
       g_clear_pointer (&advice->texts[i], g_free);
-  if (next && g_hash_table_contains (self->measured, next))
-    g_clear_pointer (&advice->texts[CAL_TEXT_MEASUREMENT], g_free);
   if (!advice->texts[CAL_TEXT_MEASUREMENT])
     g_clear_pointer (&advice->measure, g_strfreev);
 }
@@ -258,7 +269,8 @@ cal_advisor_finish (CalAdvisor *self)
   g_ptr_array_set_size (list, MIN (list->len, most));
   for (guint i = 0; i < list->len; i++) {
     list->pdata[i] = cal_advice_ref (list->pdata[i]);
-    trim (self, list->pdata[i]);
+    choose_measurement (self, list->pdata[i]);
+    drop_unwanted_texts (self, list->pdata[i]);
   }
   g_ptr_array_set_free_func (list, (GDestroyNotify)cal_advice_unref);
   return list;

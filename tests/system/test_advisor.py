@@ -58,7 +58,7 @@ def test_the_json_has_every_part(measured):
     assert 70 < advice["index"] <= 85
     assert advice["saving"] == measured.query(in_strlen, "slow")[0]["time"]
     assert all(advice[part] for part in ("description", "improvement", "explanation"))
-    assert "measurement" in advice
+    assert "measure again" in advice["measurement"]
 
 
 def test_the_tables_agree_with_the_profile(measured):
