@@ -253,7 +253,7 @@ random_filter (GRand *random, const CalRun *run)
   for (int n_terms = g_rand_int_range (random, 0, 5); n_terms > 0; n_terms--) {
     CalTerm term = { g_rand_int_range (random, 0, CAL_TERM_NO_INLINES + 1) };
 
-    if (term.kind == CAL_TERM_OBJECT)
+    if (term.kind == CAL_TERM_OBJECT || term.kind == CAL_TERM_REGION)
       continue;
     term.start = g_rand_int_range (random, 0, 30) * CAL_MILLISECOND;
     term.end = term.start + 30 * CAL_MILLISECOND;
