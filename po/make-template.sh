@@ -22,6 +22,6 @@ extract() {
 marks=(-k_ -kN_ '-kC_:1c,2' '-kNC_:1c,2')
 msgcat --use-first --sort-output \
   <(find app core pmu -name '*.[ch]' | sort | extract "${marks[@]}" --files-from=-) \
-  <(find resources -name '*.ui' -o -name '*.in' | sort | extract --files-from=-) \
+  <(find resources -name '*.ui' -o -name '*.in' | sort | extract --files-from=- 2> >(sed '/fallback ITS rule/d' >&2)) \
   <(data_as_code | extract "${marks[@]}" --language=C -) |
   grep -v POT-Creation-Date

@@ -107,6 +107,7 @@ def installed_programs() -> Path:
     for product in PRODUCTS:
         if (BUILD / product).exists():
             shutil.copy(BUILD / product, folder)
+    shutil.copytree(BUILD / "po", folder / "locale")
     return folder
 
 

@@ -84,6 +84,10 @@ run (CalInvocation *invocation, char **words, GError **error)
           && !cal_settings_check_places (invocation->settings, error))
       || !cal_check_output (invocation, error))
     return failure;
+  if (!cal_format_is_for_scripts (cal_settings_number (invocation->settings, CAL_OPTION_FORMAT)))
+    return command->run (invocation, error);
+
+  g_auto (CalEnglish) english = cal_write_english (error);
   return command->run (invocation, error);
 }
 

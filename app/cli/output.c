@@ -2,6 +2,7 @@
 #include "command.h"
 #include "formats/report.h"
 #include "model/error.h"
+#include "model/language.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -26,8 +27,9 @@ cal_say_diagnostics (const GArray *diagnostics)
   for (guint i = 0; i < diagnostics->len; i++) {
     const CalDiagnostic *diagnostic = CAL_AT (diagnostics, CalDiagnostic, i);
 
-    cal_say ("%s: %s%s%s", _ (cal_severity_names[diagnostic->severity]), diagnostic->message,
-             diagnostic->remedy ? " " : "", diagnostic->remedy ? diagnostic->remedy : "");
+    cal_say ("%s: %s%s%s", _ (cal_severity_names[diagnostic->severity]),
+             cal_translate (diagnostic->message), diagnostic->remedy ? " " : "",
+             diagnostic->remedy ? cal_translate (diagnostic->remedy) : "");
   }
 }
 

@@ -4,6 +4,7 @@
 #include "collect/option-values.h"
 #include "core-resources.h"
 #include "model/error.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 
@@ -44,7 +45,9 @@ cal_rule_text (const CalRule *self, const char *variant, const char *key)
 {
   g_autofree char *own = g_strconcat (VARIANT, variant, NULL);
   const char *section = g_key_file_has_key (self->keys, own, key, NULL) ? own : SECTION;
-  g_autofree char *locale = g_key_file_get_locale_for_key (self->keys, section, key, NULL);
+  g_autofree char *locale = cal_writes_english ()
+                                ? NULL
+                                : g_key_file_get_locale_for_key (self->keys, section, key, NULL);
   g_autofree char *local_key = locale ? g_strdup_printf ("%s[%s]", key, locale) : g_strdup (key);
   g_autofree char *text = read_value (self->keys, section, local_key);
 

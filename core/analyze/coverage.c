@@ -1,6 +1,7 @@
 #include "analyze/coverage.h"
 
 #include "analyze/columns.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 
@@ -218,7 +219,8 @@ cal_view_not_counted (CalView *view)
     CalId object = CAL_AT (run->subjects, CalSubject, view->obstacles[id])->object;
 
     cal_set_function (table, row, name, module, id);
-    cal_table_cell (table, row, reason)->text = CAL_AT (run->objects, CalObject, object)->name;
+    cal_table_cell (table, row, reason)->text
+        = cal_translate (CAL_AT (run->objects, CalObject, object)->name);
   }
   return table;
 }

@@ -1,6 +1,7 @@
 #include "analyze/cpu-metrics.h"
 
 #include "analyze/usage.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 #include <gsl/gsl_cdf.h>
@@ -55,8 +56,12 @@ add_columns (CalTable *table, gboolean with_extremes)
   } statistics[N_STATISTICS] = {
     { "mean", _ ("Mean"), _ ("Of the intervals, each of which counts alike") },
     { "deviation", _ ("Deviation"), _ ("The standard deviation of the intervals") },
-    { "low90", _ ("Low 90"), _ ("The lower end of the mean’s 90% confidence interval") },
-    { "high90", _ ("High 90"), _ ("The upper end of the mean’s 90% confidence interval") },
+    { "low90", _ ("Low 90"),
+      /* xgettext:no-c-format */
+      _ ("The lower end of the mean’s 90% confidence interval") },
+    { "high90", _ ("High 90"),
+      /* xgettext:no-c-format */
+      _ ("The upper end of the mean’s 90% confidence interval") },
     { "minimum", _ ("Lowest") },
     { "maximum", _ ("Highest") },
   };
@@ -71,7 +76,7 @@ add_columns (CalTable *table, gboolean with_extremes)
   const CalColumn after[] = {
     { "intervals", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_SCRIPTS },
     { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
-    { "source", _ ("Source"), .audience = CAL_AUDIENCE_PEOPLE },
+    { "source", C_ ("of a figure", "Source"), .audience = CAL_AUDIENCE_PEOPLE },
     { "coverage", "", CAL_COLUMN_REAL, .audience = CAL_AUDIENCE_SCRIPTS },
     { "reason", _ ("Note") },
     { "gauge", "", CAL_COLUMN_INTEGER, .audience = CAL_AUDIENCE_INTERNAL },
@@ -126,7 +131,7 @@ add_row (CalTable *table, const CalFigure *figure)
   const char *source = cal_metric_source_names[figure->source];
   guint row = cal_table_add_row (table, 0);
 
-  cal_table_cell (table, row, TITLE)->text = figure->title;
+  cal_table_cell (table, row, TITLE)->text = cal_translate (figure->title);
   cal_table_cell (table, row, NAME)->text = figure->name;
   cal_table_cell (table, row, UNIT)->text = figure->unit == CAL_UNIT_MILLIONTHS ? "ratio"
                                             : figure->unit == CAL_UNIT_PPM      ? "percent"
@@ -135,7 +140,7 @@ add_row (CalTable *table, const CalFigure *figure)
       = cal_table_take (table, cal_format_figure (figure));
   cal_table_cell (table, row, SOURCE)->text = source;
   cal_table_cell (table, row, SHOWN_SOURCE)->text = _ (source);
-  cal_table_cell (table, row, REASON)->text = figure->reason;
+  cal_table_cell (table, row, REASON)->text = cal_translate (figure->reason);
   cal_table_cell (table, row, COVERAGE)->real = cal_figure_coverage (figure);
   if (figure->value != CAL_ABSENT)
     cal_table_cell (table, row, VALUE)->real = for_scripts (figure->unit, figure->value);

@@ -2,6 +2,7 @@
 
 #include "analyze/columns.h"
 #include "analyze/scope.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -298,11 +299,12 @@ cal_diagnostics_table (const GArray *diagnostics)
       const char *name = cal_severity_names[severity];
 
       if ((int)diagnostic->severity == severity)
-        cal_table_add_cells (table, (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
-                                                 { name },
-                                                 { _ (name) },
-                                                 { cal_table_keep (table, diagnostic->message) },
-                                                 { cal_table_keep (table, diagnostic->remedy) } });
+        cal_table_add_cells (
+            table, (CalCell[]){ { cal_table_keep (table, diagnostic->code) },
+                                { name },
+                                { _ (name) },
+                                { cal_table_keep (table, cal_translate (diagnostic->message)) },
+                                { cal_table_keep (table, cal_translate (diagnostic->remedy)) } });
     }
   return table;
 }
@@ -320,7 +322,7 @@ cal_view_metrics (CalView *view)
 
   cal_table_add_column (table, (CalColumn){ "metric", _ ("Metric") });
   cal_table_add_column (table, (CalColumn){ "unit", _ ("Unit"), .audience = CAL_AUDIENCE_SCRIPTS });
-  add_name_columns (table, "source", _ ("Source"));
+  add_name_columns (table, "source", C_ ("of a figure", "Source"));
   /* Rows differ in unit, so people get the total as text. */
   cal_table_add_column (table, (CalColumn){ "total", _ ("Total"), CAL_COLUMN_QUANTITY,
                                             .audience = CAL_AUDIENCE_SCRIPTS });

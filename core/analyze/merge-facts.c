@@ -1,4 +1,5 @@
 #include "analyze/merge-parts.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 
@@ -31,6 +32,7 @@ keep_common_number (gint64 *kept, gint64 number, gboolean is_first)
 static void
 add_diagnostics (CalMerger *self, const CalRun *run)
 {
+  g_auto (CalEnglish) english = cal_write_english (NULL);
   GArray *all = self->run->diagnostics;
 
   for (guint i = 0; i < run->diagnostics->len; i++) {
@@ -97,6 +99,7 @@ cal_merger_add_facts (CalMerger *self, const CalRun *run)
 void
 cal_merger_finish_facts (CalMerger *self)
 {
+  g_auto (CalEnglish) english = cal_write_english (NULL);
   CalRunInfo *info = self->run->info;
   gint64 *times[] = { &info->wall, &info->user, &info->system, &info->other_work };
 

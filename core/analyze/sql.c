@@ -4,8 +4,8 @@
 #include "analyze/calls.h"
 #include "analyze/costs.h"
 #include "analyze/coverage.h"
-#include "analyze/evidence/evidence.h"
 #include "analyze/cpu-metrics.h"
+#include "analyze/evidence/evidence.h"
 #include "analyze/facts.h"
 #include "analyze/latency.h"
 #include "analyze/ranks.h"
@@ -15,6 +15,7 @@
 #include "analyze/usage.h"
 #include "analyze/waits.h"
 #include "model/error.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 #include <time.h>
@@ -316,6 +317,7 @@ cal_queries_limit (CalQueries *self, gint64 time, guint rows)
 CalTable *
 cal_queries_run (CalQueries *self, const char *sql, GError **error)
 {
+  g_auto (CalEnglish) english = cal_write_english (error);
   CalTable *result = run_query (self, sql, error);
 
   if (!result && self->load_error) {

@@ -1,5 +1,7 @@
 #include "analyze/usage.h"
 
+#include "model/language.h"
+
 #include <glib/gi18n.h>
 #include <math.h>
 
@@ -68,7 +70,7 @@ cal_run_figures (CalRun *run, const char *section)
     { "value", _ ("Amount"), CAL_COLUMN_FIGURE, .audience = CAL_AUDIENCE_PEOPLE },
     { "count", _ ("Count"), CAL_COLUMN_QUANTITY },
     { "source", "", .audience = CAL_AUDIENCE_SCRIPTS },
-    { "source", _ ("Source"), .audience = CAL_AUDIENCE_PEOPLE },
+    { "source", C_ ("of a figure", "Source"), .audience = CAL_AUDIENCE_PEOPLE },
     { "reason", _ ("Note") },
     { "coverage", "", CAL_COLUMN_REAL, .audience = CAL_AUDIENCE_SCRIPTS },
   };
@@ -80,7 +82,7 @@ cal_run_figures (CalRun *run, const char *section)
 
     if (section ? g_str_equal (figure->section, section) : !cal_unit_is_quotient (figure->unit))
       cal_table_add_cells (table,
-                           (CalCell[]){ { figure->title },
+                           (CalCell[]){ { cal_translate (figure->title) },
                                         { figure->section },
                                         { figure->name },
                                         { cal_unit_names[figure->unit] },
@@ -89,7 +91,7 @@ cal_run_figures (CalRun *run, const char *section)
                                         { .number = figure->count },
                                         { source },
                                         { _ (source) },
-                                        { figure->reason },
+                                        { cal_translate (figure->reason) },
                                         { .real = cal_figure_coverage (figure) } });
   }
   return table;
@@ -146,7 +148,7 @@ cal_run_gauges (CalRun *run)
       continue;
     if (course.count == 0)
       course.first = course.peak = course.last = (CalReading){ CAL_ABSENT, CAL_ABSENT };
-    cal_table_add_cells (table, (CalCell[]){ { gauge->title },
+    cal_table_add_cells (table, (CalCell[]){ { cal_translate (gauge->title) },
                                              { gauge->name },
                                              { cal_unit_names[gauge->unit] },
                                              { cal_metric_source_names[gauge->source] },

@@ -11,6 +11,7 @@
 #include "collect/scope.h"
 #include "collect/sources.h"
 #include "model/error.h"
+#include "model/language.h"
 #include "pmu-event.h"
 
 #include <errno.h>
@@ -536,6 +537,7 @@ gboolean
 cal_collect (const CalSpec *spec, const CalPlacement *placement, int channel, CalOutcome *outcome,
              GError **error)
 {
+  g_auto (CalEnglish) english = cal_write_english (error);
   g_auto (Collector) self = { .launch.gate = -1, .channel = channel };
   CalRecording *recording = &self.recording;
 

@@ -1,6 +1,7 @@
 #include "collect/keeper.h"
 
 #include "collect/option-values.h"
+#include "model/language.h"
 #include "pmu-event.h"
 #include "symbols/namer.h"
 
@@ -192,7 +193,7 @@ cal_keeper_start (CalRecording *recording, CalRunWriter *writer)
   self->stop = g_async_queue_new ();
 
   /* With no thread to spare, everything is done at the end. */
-  self->thread = g_thread_try_new ("keeper", keep, self, NULL);
+  self->thread = cal_thread_start ("keeper", keep, self, NULL);
   return self;
 }
 

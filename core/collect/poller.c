@@ -1,5 +1,6 @@
 #include "collect/poller.h"
 
+#include "model/language.h"
 #include "pmu-event.h"
 
 #include <sched.h>
@@ -132,7 +133,7 @@ cal_poller_exchange (CalPoller *self, GArray *results)
   if (results)
     move_results (self->results, results);
   if (!self->was_started)
-    self->thread = g_thread_try_new ("poller", keep_polling, self, NULL);
+    self->thread = cal_thread_start ("poller", keep_polling, self, NULL);
   self->was_started = TRUE;
 }
 

@@ -11,6 +11,7 @@ core_sources += files(
   'run.c',
   'stretches.c',
   'table.c',
+  'translate.c',
   'units.c',
 )
 core_private_dependencies += dependency('libzstd')

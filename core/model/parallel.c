@@ -1,5 +1,7 @@
 #include "model/parallel.h"
 
+#include "model/language.h"
+
 #define MAX_THREADS 4
 
 typedef struct {
@@ -26,8 +28,8 @@ cal_parallel_for (guint count, CalParallelJob job, gpointer data)
   GThread *others[MAX_THREADS];
 
   for (guint i = 1; i < n_threads; i++)
-    others[i] = g_thread_new ("job", take_jobs, &work);
+    others[i] = cal_thread_start ("job", take_jobs, &work, NULL);
   take_jobs (&work);
   for (guint i = 1; i < n_threads; i++)
-    g_thread_join (others[i]);
+    g_clear_pointer (&others[i], g_thread_join);
 }

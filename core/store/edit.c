@@ -76,7 +76,7 @@ cal_project_set_run_apart (CalProject *self, gint64 id, GError **error)
   return cal_database_run (self, error,
                            "UPDATE runs SET group_id = id, pair = NULL, "
                            "name = coalesce(name || ?1, trim(?1)) WHERE id = ?2",
-                           "si", _ (" (cut short)"), id);
+                           "si", " (cut short)", id);
 }
 
 /* Every column of every row, in a row. */

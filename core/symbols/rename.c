@@ -1,5 +1,6 @@
 #include "symbols/rename.h"
 
+#include "model/language.h"
 #include "symbols/debug-files.h"
 #include "symbols/namer-private.h"
 #include "symbols/source-snapshot.h"
@@ -265,6 +266,7 @@ reread_sources (CalRun *run, const CalSearch *search, GPtrArray *gained)
 GPtrArray *
 cal_run_rename (CalRun *run, CalSearch *search, gboolean keep_source)
 {
+  g_auto (CalEnglish) english = cal_write_english (NULL);
   g_autoptr (CalNamer) namer = cal_namer_new (run->names, search, keep_source);
   GPtrArray *gained = g_ptr_array_new ();
 

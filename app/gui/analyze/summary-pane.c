@@ -5,6 +5,7 @@
 #include "analyze/tree.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
+#include "model/language.h"
 #include "symbols/demangle.h"
 #include "widgets/states.h"
 #include "widgets/support.h"
@@ -220,7 +221,7 @@ show_facts (GtkBuilder *builder, CalRun *run)
     g_autofree char *size = cal_format_quantity (peak->unit, peak->value);
     GtkWidget *value = label_new (size, "figure");
 
-    gtk_widget_set_tooltip_text (value, peak->title);
+    gtk_widget_set_tooltip_text (value, cal_translate (peak->title));
     add_pair (CAL_OBJECT (builder, "figures"), label_new (_ ("Peak memory"), "dim-label"), value,
               GTK_POS_BOTTOM);
   }

@@ -1,5 +1,6 @@
 #include "analyze/pane.h"
 #include "analyze/usage.h"
+#include "model/language.h"
 #include "widgets/chart.h"
 #include "widgets/support.h"
 
@@ -89,11 +90,11 @@ fill_chart (CalChart *chart, CalRun *run)
         g_array_append_vals (points, &(CalChartPoint){ reading->time, reading->value }, 1);
     }
     if (points->len > 0)
-      cal_chart_add_series (chart, CAL_AT (run->gauges, CalGauge, gauge)->title,
+      cal_chart_add_series (chart, cal_translate (CAL_AT (run->gauges, CalGauge, gauge)->title),
                             (const CalChartPoint *)points->data, points->len);
   }
   if (peak)
-    cal_chart_set_level (chart, peak->title, peak->value);
+    cal_chart_set_level (chart, cal_translate (peak->title), peak->value);
 }
 
 static void

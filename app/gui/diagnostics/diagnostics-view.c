@@ -4,6 +4,7 @@
 #include "collect/link.h"
 #include "collect/machine.h"
 #include "diagnostics/permit.h"
+#include "model/language.h"
 #include "projects/run-set.h"
 #include "symbols/rename.h"
 #include "widgets/helpers.h"
@@ -29,7 +30,7 @@ typedef struct {
 static const Mark fine = { "object-select-symbolic", "fine", N_ ("Fine") };
 static const Mark absent = { "action-unavailable-symbolic", "caution", N_ ("Not available") };
 static const Mark severities[] = {
-  [CAL_SEVERITY_NOTE] = { "dialog-information-symbolic", GTK_STYLE_CLASS_DIM_LABEL, N_ ("Note") },
+  [CAL_SEVERITY_NOTE] = { "dialog-information-symbolic", GTK_STYLE_CLASS_DIM_LABEL, N_ ("Notice") },
   [CAL_SEVERITY_WARNING] = { "dialog-warning-symbolic", "caution", N_ ("Warning") },
   [CAL_SEVERITY_ERROR] = { "dialog-error-symbolic", "problem", N_ ("Error") },
 };
@@ -108,8 +109,8 @@ show_run (CalDiagnosticsView *self)
       const CalDiagnostic *diagnostic = CAL_AT (self->run->diagnostics, CalDiagnostic, i);
 
       if ((int)diagnostic->severity == level)
-        add_note (self->run_notes, &severities[level], diagnostic->message, NULL,
-                  diagnostic->remedy);
+        add_note (self->run_notes, &severities[level], cal_translate (diagnostic->message), NULL,
+                  cal_translate (diagnostic->remedy));
     }
 }
 

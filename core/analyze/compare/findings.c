@@ -156,6 +156,7 @@ add_finding_columns (CalTable *table, CalUnit unit, gboolean as_shares)
       .is_change = TRUE },
     { "low", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
     { "high", "", type, .audience = CAL_AUDIENCE_SCRIPTS },
+    /* xgettext:no-c-format */
     { "interval", _ ("99% interval"), CAL_COLUMN_FIGURE,
       _ ("Where the true change lies, judged by how much the runs vary"), CAL_AUDIENCE_PEOPLE },
     { "verdict", "", .audience = CAL_AUDIENCE_SCRIPTS },

@@ -43,7 +43,7 @@ read_title (GKeyFile *file, const char *group, const char *key)
 {
   g_autofree char *text = g_key_file_get_string (file, group, key, NULL);
 
-  return g_strdup (text && *text ? _ (text) : group);
+  return g_strdup (text && *text ? text : group);
 }
 
 static gboolean

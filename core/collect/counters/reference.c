@@ -1,6 +1,7 @@
 #include "collect/counters/reference.h"
 
 #include "collect/counters/plan.h"
+#include "model/language.h"
 
 #include <glib/gi18n.h>
 
@@ -139,8 +140,9 @@ add_metric (Lister *self, const CalDerived *metric)
 {
   const CalCpuFamily *family;
 
-  if (is_due (self, METRIC, metric->name, metric->title))
-    add_row (self, METRIC, metric->name, find_means (self, METRIC, metric, &family), metric->title,
+  if (is_due (self, METRIC, metric->name, cal_translate (metric->title)))
+    add_row (self, METRIC, metric->name, find_means (self, METRIC, metric, &family),
+             cal_translate (metric->title),
              g_strjoin (" / ", metric->part, metric->whole ? metric->whole : _ ("seconds"), NULL));
 }
 
@@ -149,11 +151,11 @@ add_set (Lister *self, const CalEventSet *set)
 {
   const CalCpuFamily *family;
 
-  if (!is_due (self, SET, set->name, set->title))
+  if (!is_due (self, SET, set->name, cal_translate (set->title)))
     return;
 
   Means means = find_means (self, SET, set, &family);
-  add_row (self, SET, set->name, means, set->title,
+  add_row (self, SET, set->name, means, cal_translate (set->title),
            set->instead && means == NOWHERE && (self->has_counters || set->metrics->len == 0)
                ? g_strdup_printf (_ ("Use %s"), set->instead)
                : g_strdup_printf (ngettext ("%u metric", "%u metrics", set->metrics->len),
@@ -186,7 +188,8 @@ add_all_events (Lister *self)
   const GPtrArray *cores = cal_pmu_cores (), *events = cal_catalog ()->events;
 
   for (guint i = 0; i < events->len; i++)
-    add_event (events->pdata[i], NULL, cal_catalog_event_title (events->pdata[i]), self);
+    add_event (events->pdata[i], NULL, cal_translate (cal_catalog_event_title (events->pdata[i])),
+               self);
   for (guint i = 0; i < cores->len; i++)
     cal_pmu_list_names (cores->pdata[i], add_event, self);
 }
@@ -217,7 +220,7 @@ static void
 add_named_event (Lister *self, const char *name)
 {
   if (cal_catalog_event_title (name))
-    add_event (name, NULL, cal_catalog_event_title (name), self);
+    add_event (name, NULL, cal_translate (cal_catalog_event_title (name)), self);
 }
 
 static void

@@ -2,6 +2,7 @@
 
 #include "counting-resources.h"
 #include "model/error.h"
+#include "model/language.h"
 #include "model/types.h"
 
 #include <errno.h>
@@ -184,7 +185,7 @@ cal_office_open (CalOffice *self, CalClerk clerk, GError **error)
 {
   self->clerk = clerk;
   self->opened = g_async_queue_new ();
-  self->thread = g_thread_try_new ("office", serve, self, error);
+  self->thread = cal_thread_start ("office", serve, self, error);
   return self->thread && g_async_queue_pop (self->opened);
 }
 

@@ -4,6 +4,7 @@
 #include "collect/proc.h"
 #include "collect/waits/calls.h"
 #include "collect/waits/sockets.h"
+#include "model/language.h"
 #include "pmu-event.h"
 
 #include <errno.h>
@@ -264,7 +265,7 @@ cal_prober_new (GError **error)
 
   self->sockets = cal_sockets_new ();
   self->rounds = g_async_queue_new ();
-  self->thread = g_thread_try_new ("prober", probe_rounds, self, error);
+  self->thread = cal_thread_start ("prober", probe_rounds, self, error);
   if (!self->thread)
     g_clear_pointer (&self, cal_prober_free);
   return self;

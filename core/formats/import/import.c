@@ -1,5 +1,6 @@
 #include "formats/import/parsers.h"
 #include "model/bulk.h"
+#include "model/language.h"
 #include "symbols/source-snapshot.h"
 
 #include <glib/gi18n.h>
@@ -129,6 +130,7 @@ import_input (CalInput *input, GError **error)
 CalRun *
 cal_import (const char *path, const CalImportOptions *options, GError **error)
 {
+  g_auto (CalEnglish) english = cal_write_english (error);
   g_autoptr (CalInput) input = cal_input_open (path, options);
 
   return import_input (input, error);
@@ -138,6 +140,7 @@ CalRun *
 cal_import_stream (GInputStream *stream, const char *name, const CalImportOptions *options,
                    GError **error)
 {
+  g_auto (CalEnglish) english = cal_write_english (error);
   g_autoptr (CalInput) input = cal_input_new (stream, name, options);
 
   return import_input (input, error);
