@@ -7,6 +7,7 @@ gui_sources = files(
   'application.c',
   'collect/approval.c',
   'collect/collect-view.c',
+  'collect/event-picker.c',
   'collect/fields.c',
   'collect/form.c',
   'collect/pairs.c',

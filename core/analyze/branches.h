@@ -8,3 +8,9 @@
  * counts are of records, which are a sample of all branches. Keys are the branch instructions.
  * Of the filter, processes, threads and modules apply. */
 CalTable *cal_view_branches (CalView *view);
+
+static inline gboolean
+cal_run_has_branches (const CalRun *run)
+{
+  return run->branches->len > 0;
+}

@@ -175,13 +175,13 @@ is_counted (const CalRun *run)
          && (first->period == 1 || (first->source == CAL_METRIC_KERNEL && first->period == 0));
 }
 
-static gboolean
-has_only_totals (const CalRun *run)
+gboolean
+cal_run_has_only_totals (const CalRun *run)
 {
   const CalMetric *first = CAL_AT (run->metrics, CalMetric, 0);
 
-  return run->info->samples <= 0 && run->figures->len > 0 && first->source == CAL_METRIC_TIMER
-         && first->period == 0;
+  return run->metrics->len > 0 && run->info->samples <= 0 && run->figures->len > 0
+         && first->source == CAL_METRIC_TIMER && first->period == 0;
 }
 
 /* Whether the run has its waits, and they took nine tenths of its time. */
@@ -233,9 +233,9 @@ cal_run_trust (CalRun *run, CalSeverity *severity)
     describe_counts (text, run, severity);
   } else if (info->samples > 0
              && CAL_AT (run->metrics, CalMetric, 0)->source == CAL_METRIC_SIMULATED) {
-    g_string_append (text, _ ("Simulated: every instruction ran through a model, which this "
-                              "processor may not match."));
-  } else if (has_only_totals (run)) {
+    g_string_append (
+        text, _ ("Simulated: the counts are a model’s, and the times are the simulation’s."));
+  } else if (cal_run_has_only_totals (run)) {
     g_string_append (text, _ ("Totals for the whole run; nothing was sampled."));
   } else if (info->samples <= 0) {
     *severity = CAL_SEVERITY_WARNING;

@@ -29,3 +29,6 @@ char *cal_format_exit (gint64 exit_code, gint64 exit_signal);
 
 /* A row for each CalRunInfo. */
 CalTable *cal_runs_table (GPtrArray *infos);
+
+/* Whether it was counted as a whole, with nothing sampled. */
+gboolean cal_run_has_only_totals (const CalRun *run);

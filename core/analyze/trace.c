@@ -113,3 +113,21 @@ cal_view_trace (CalView *view)
   }
   return table;
 }
+
+gboolean
+cal_run_is_trace (const CalRun *run)
+{
+  const CalMetric *metrics = (const CalMetric *)run->metrics->data;
+
+  if (run->metrics->len < 2 || run->samples.time->len < 2 || metrics[0].period == 0)
+    return FALSE;
+  for (guint i = 1; i < MIN (run->samples.time->len, 100); i++) {
+    CalSample before = cal_run_sample (run, i - 1), sample = cal_run_sample (run, i);
+
+    if (sample.time != CAL_ABSENT && before.metric == 0 && sample.metric != 0
+        && metrics[sample.metric].period == 0 && !cal_metric_has_spans (&metrics[sample.metric])
+        && compare_samples (&before, &sample) == 0)
+      return TRUE;
+  }
+  return FALSE;
+}

@@ -6,3 +6,6 @@
  * number in the thread), time, cpu, a delta for each metric, function, line, address and module.
  * Keys are the instructions. */
 CalTable *cal_view_trace (CalView *view);
+
+/* Whether other events were read with each sample, so that samples share their moment. */
+gboolean cal_run_is_trace (const CalRun *run);

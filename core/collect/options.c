@@ -129,7 +129,7 @@ const CalOption cal_options[CAL_N_OPTIONS] = {
     N_("Events, ratios and event sets to count; “caliper info all” lists them"),
     .check = cal_check_event_list },
   [CAL_OPTION_EVENT] = {
-    "event", 0, CAL_GROUP_MEASURE, CAL_VALUE_LIST, "EVENT[@N],…", N_("Events to sample"),
+    "event", 0, CAL_GROUP_MEASURE, CAL_VALUE_LIST, "EVENT[@N]", N_("Events to sample"),
     N_("Events to sample, every N times or else as often as -s says"),
     .check = cal_check_event_list },
   [CAL_OPTION_SOURCE] = {

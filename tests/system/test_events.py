@@ -137,7 +137,8 @@ def test_info_searches_and_explains(workspace):
     sets = {row["name"] for row in look_up(workspace, "all") if row["kind"] == "set"}
     assert sets == set(
         "overview cpi stall dispersal l1icache l1dcache l2cache l2icache l2dcache l3cache tlb fp "
-        "brpath brpred c2c snoop memreq queues cpubus sysbus replay cspec dspec threadswitch".split()
+        "brpath brpred c2c snoop memreq queues cpubus sysbus replay cspec dspec "
+        "threadswitch".split()
     )
 
 

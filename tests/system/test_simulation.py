@@ -1,8 +1,10 @@
 """Misses under Valgrind's simulation land where they were planted."""
 
+import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -73,7 +75,7 @@ def test_misses_land_where_they_were_planted(built, measurement, kind):
 
 
 def test_totals_are_those_of_callgrind(built):
-    # Valgrind's own options and folder are not in the program's environment, so both runs are alike.
+    # Valgrind's options and folder are not in the program's environment, so the runs are alike.
     built.caliper("ecount", *SIMULATED, "./planted", "matrix")
     built.run(
         *("valgrind", "--tool=callgrind", "--cache-sim=yes", "--branch-sim=yes", *GEOMETRY),
@@ -137,7 +139,7 @@ def test_an_unknown_instruction_is_reported(workspace):
     assert "Valgrind does not know" in result.stderr
 
 
-def test_a_run_that_is_stopped_keeps_its_figures(built):
+def test_a_program_that_a_signal_ends_keeps_its_figures(built):
     built.write(
         "forever.c", '#include <stdio.h>\nint main (void) { puts ("up"); fflush (0); for (;;); }'
     )
@@ -184,3 +186,26 @@ def test_without_valgrind(workspace):
     env = {**workspace.env, "PATH": str(workspace.installed)}
     result = workspace.caliper("dcache", *SIMULATED, shutil.which("true"), env=env, status=125)
     assert "Install Valgrind" in result.stderr
+
+
+def test_stop_keeps_the_figures_and_leaves_the_program_running(built):
+    built.write(
+        "lasting.c", '#include <stdio.h>\nint main (void) { puts ("up"); fflush (0); for (;;); }'
+    )
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        process = built.start(
+            *("caliper", "ecount", *SIMULATED, "--no-report", "--control-fd", theirs.fileno()),
+            built.compile("lasting.c"),
+            stdout=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+        )
+        assert process.stdout.readline() == "up\n"
+        ours.shutdown(socket.SHUT_WR)
+        assert any("profile.caliper" in line for line in ours.makefile())
+    pid = built.query("select pid from processes")[0]["pid"]
+    try:
+        assert costs(built, "instructions")["main"] > 0
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        process.communicate(timeout=120)

@@ -76,9 +76,11 @@ encode_by_reference (const char *reference, const char *definition, CalPmuCode *
   for (guint i = words[1] ? 1 : 0; words[i]; i++) {
     g_autofree char *one = g_strconcat (reference, "::", words[0], i ? ":" : NULL, words[i],
                                         strstr (name, "LOAD_LATENCY") ? ":ldlat=8" : "", NULL);
+    g_autofree char *older = g_strconcat (one, "_ACCESS", NULL); /* as it spells Arm's L2D_CACHE */
     CalPmuCode part;
 
-    if (!cal_pmu_vendor_encode (&plain_core, one, &part))
+    if (!cal_pmu_vendor_encode (&plain_core, one, &part)
+        && !cal_pmu_vendor_encode (&plain_core, older, &part))
       return FALSE;
     code->config[0] |= part.config[0];
     code->config[1] |= part.config[1];
@@ -106,11 +108,13 @@ check_event (const CalCpuFamily *family, const char *name, gboolean has_referenc
 
   const CalPmuCode *ours = CAL_AT (codes, CalPmuCode, 0);
   if (!encode_by_reference (family->reference, definition, &theirs)) {
-    g_test_fail_printf ("%s: libpfm4 has no %s", family->name, definition);
+    g_test_message ("%s: libpfm4 has no %s", family->name, definition);
+    g_test_fail ();
   } else if ((theirs.config[0] & ~(guint64)0x530000) != ours->config[0]
              || (theirs.config[1] & 0xffff) != ours->config[1]) {
-    g_test_fail_printf ("%s: %s is %lx %lx", family->name, definition, theirs.config[0],
-                        theirs.config[1]);
+    g_test_message ("%s: %s is %lx %lx", family->name, definition, theirs.config[0],
+                    theirs.config[1]);
+    g_test_fail ();
   }
   ++*n_compared;
 }

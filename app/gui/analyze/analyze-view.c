@@ -1,14 +1,19 @@
 #include "analyze/analyze-view.h"
 
 #include "analyze/advice.h"
+#include "analyze/branches.h"
 #include "analyze/commands.h"
 #include "analyze/coverage.h"
+#include "analyze/cpu-metrics.h"
 #include "analyze/export.h"
+#include "analyze/facts.h"
 #include "analyze/group.h"
+#include "analyze/latency.h"
 #include "analyze/ranks.h"
 #include "analyze/regions.h"
 #include "analyze/source-pane.h"
 #include "analyze/toolbar.h"
+#include "analyze/trace.h"
 #include "analyze/usage.h"
 #include "analyze/waits.h"
 #include "model/error.h"
@@ -32,6 +37,19 @@
 #define MOUSE_FORWARD 9
 #define LARGE_BLOCK (1 << 20)
 
+static gboolean
+has_code (const CalRun *run)
+{
+  return !cal_run_has_only_totals (run);
+}
+
+/* A simulation has none, and its own panes need the room. */
+static gboolean
+has_stacks (const CalRun *run)
+{
+  return has_code (run) && CAL_AT (run->metrics, CalMetric, 0)->source != CAL_METRIC_SIMULATED;
+}
+
 static const struct {
   const char *id, *title;
   const CalPaneType *type;
@@ -41,12 +59,16 @@ static const struct {
   { "ranks", N_ ("Ranks"), &cal_ranks_pane, cal_run_has_ranks },
   { "coverage", N_ ("Coverage"), &cal_coverage_pane, cal_run_has_coverage },
   { "regions", N_ ("Regions"), &cal_regions_pane, cal_run_has_regions },
-  { "costs", N_ ("Functions"), &cal_costs_pane },
-  { "flame", N_ ("Flame Graph"), &cal_flame_pane },
-  { "tree", N_ ("Call Tree"), &cal_tree_pane },
-  { "graph", N_ ("Call Graph"), &cal_graph_pane },
+  { "costs", N_ ("Functions"), &cal_costs_pane, has_code },
+  { "latency", N_ ("Latency"), &cal_latency_pane, cal_run_has_latency },
+  { "branches", N_ ("Branches"), &cal_branches_pane, cal_run_has_branches },
+  { "trace", N_ ("Trace"), &cal_trace_pane, cal_run_is_trace },
+  { "flame", N_ ("Flame Graph"), &cal_flame_pane, has_stacks },
+  { "tree", N_ ("Call Tree"), &cal_tree_pane, has_stacks },
+  { "graph", N_ ("Call Graph"), &cal_graph_pane, has_code },
   { "waits", N_ ("Waits"), &cal_waits_pane, cal_run_has_waits },
   { "data", N_ ("Data"), &cal_data_pane, cal_run_has_data_objects },
+  { "counters", N_ ("Counters"), &cal_counters_pane, cal_run_has_cpu_metrics },
   { "usage", N_ ("Usage"), &cal_usage_pane, cal_run_has_usage },
 };
 
@@ -294,10 +316,11 @@ add_panes (CalAnalyzeView *self)
                         _ ("Calls"));
   gtk_box_pack_start (self->timeline_box, cal_pane_new (&cal_timeline_pane, analysis), TRUE, TRUE,
                       0);
-  g_settings_bind (settings, "show-details", self->side, "visible", flags);
-  if (has_only_counts (analysis->run))
-    gtk_widget_hide (GTK_WIDGET (self->timeline_box));
-  else
+  gtk_widget_hide (self->side);
+  gtk_widget_hide (GTK_WIDGET (self->timeline_box));
+  if (has_code (analysis->run))
+    g_settings_bind (settings, "show-details", self->side, "visible", flags);
+  if (has_stacks (analysis->run) && !has_only_counts (analysis->run))
     g_settings_bind (settings, "show-timeline", self->timeline_box, "visible", flags);
 }
 
@@ -368,6 +391,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer view)
     show_page (self, self->first_page);
   else if (cal_run_coverage_metric (self->analysis->run) == 0)
     show_page (self, "coverage");
+  else if (cal_run_has_only_totals (self->analysis->run))
+    show_page (self, cal_run_has_cpu_metrics (self->analysis->run) ? "counters" : "usage");
   show_subject (self);
   g_signal_connect_swapped (self->analysis, "changed", G_CALLBACK (on_changed), self);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->content));

@@ -32,6 +32,8 @@ extern const CalPaneType cal_summary_pane, cal_costs_pane, cal_flame_pane, cal_t
     cal_graph_pane, cal_waits_pane, cal_data_pane, cal_ranks_pane, cal_usage_pane, cal_source_pane,
     cal_callers_pane, cal_timeline_pane, cal_coverage_pane, cal_regions_pane;
 
+extern const CalPaneType cal_counters_pane, cal_latency_pane, cal_branches_pane, cal_trace_pane;
+
 GtkWidget *cal_pane_new (const CalPaneType *type, CalAnalysis *analysis);
 
 /* Gives the keyboard to the pane's main widget. */

@@ -89,7 +89,7 @@ fill_chart (CalChart *chart, CalRun *run)
       if (reading->gauge == gauge)
         g_array_append_vals (points, &(CalChartPoint){ reading->time, reading->value }, 1);
     }
-    if (points->len > 0)
+    if (points->len > 0 && CAL_AT (run->gauges, CalGauge, gauge)->unit == CAL_UNIT_BYTES)
       cal_chart_add_series (chart, cal_translate (CAL_AT (run->gauges, CalGauge, gauge)->title),
                             (const CalChartPoint *)points->data, points->len);
   }
@@ -103,11 +103,11 @@ build (CalPane *pane, GtkBuilder *builder)
   static const char *const sections[] = { "memory", "system", "system_calls", "events" };
   GtkContainer *page = CAL_OBJECT (builder, "page");
   CalRun *run = pane->analysis->run;
+  g_autoptr (CalTable) gauges = cal_run_gauges (run);
+  gboolean has_memory = run->readings->len > 0 && gauges->n_rows > 0;
 
-  gtk_widget_set_visible (CAL_OBJECT (builder, "memory"), run->readings->len > 0);
-  if (run->readings->len > 0) {
-    g_autoptr (CalTable) gauges = cal_run_gauges (run);
-
+  gtk_widget_set_visible (CAL_OBJECT (builder, "memory"), has_memory);
+  if (has_memory) {
     cal_canvas_set_up (CAL_OBJECT (builder, "chart"), gauges->title, NULL);
     fill_chart (CAL_OBJECT (builder, "chart"), run);
     add_table (page, gauges, NULL);

@@ -1,6 +1,9 @@
 #include "collect/fields.h"
 
 #include "collect/command-line.h"
+#include "collect/counters/plan.h"
+#include "collect/event-picker.h"
+#include "collect/kept-build.h"
 #include "collect/run-bar.h"
 #include "widgets/helpers.h"
 
@@ -14,7 +17,8 @@ typedef struct {
   const char *key;
   CalOptionId option; /* or CAL_N_OPTIONS */
   GtkWidget *input;
-  GtkWidget *note; /* below the input: an error, or what the choice means */
+  GtkWidget *note;  /* below the input: an error, or what the choice means */
+  GtkWidget *title; /* or NULL */
 } Field;
 
 static gboolean
@@ -38,6 +42,34 @@ show_default (const Field *field)
     gtk_entry_set_placeholder_text (GTK_ENTRY (field->input), fallback);
 }
 
+/* A field that has a value stays in sight. */
+static void
+show_if_suited (const Field *field)
+{
+  gboolean is_shown = *cal_form_get (field->form, field->key)
+                      || cal_option_suits (field->option, cal_form_measurement (field->form));
+
+  gtk_widget_set_visible (gtk_widget_get_parent (field->input), is_shown);
+  if (field->title)
+    gtk_widget_set_visible (field->title, is_shown);
+}
+
+/* What this machine will make of the counters that the form asks for. */
+static void
+update_outlook (GtkWidget *label)
+{
+  const CalSpec *spec = cal_form_spec (g_object_get_data (G_OBJECT (label), "cal-form"));
+  g_autoptr (GError) error = NULL;
+  g_autoptr (CalCounterPlan) plan
+      = cal_spec_is_remote (spec) ? NULL : cal_counter_plan_new (spec, &error);
+  g_autofree char *warning = plan && plan->simulator ? cal_simulation_warning (spec) : NULL;
+  const char *text = error ? error->message : warning;
+
+  g_object_set (label, "label", text, "visible", text != NULL, NULL);
+  cal_widget_set_class (label, "problem", error != NULL);
+  cal_widget_set_class (label, "caution", error == NULL);
+}
+
 static void
 update_field (GtkWidget *input)
 {
@@ -51,8 +83,10 @@ update_field (GtkWidget *input)
   cal_widget_set_class (field->note, "problem", error != NULL);
   cal_widget_set_class (field->note, GTK_STYLE_CLASS_DIM_LABEL, !error);
   cal_widget_set_class (input, GTK_STYLE_CLASS_ERROR, error != NULL);
-  if (field->option < CAL_N_OPTIONS)
+  if (field->option < CAL_N_OPTIONS) {
     show_default (field);
+    show_if_suited (field);
+  }
 }
 
 static int
@@ -83,10 +117,9 @@ add_field (GtkGrid *grid, CalForm *form, const char *key, GtkWidget *input, cons
   gtk_grid_attach (grid, line, 1, row, 1, 1);
   gtk_grid_attach (grid, field->note, 1, row + 1, 1, 1);
   if (title) {
-    gtk_grid_attach (grid,
-                     g_object_new (GTK_TYPE_LABEL, "visible", TRUE, "label", title, "xalign", 1.0,
-                                   "mnemonic-widget", input, NULL),
-                     0, row, 1, 1);
+    field->title = g_object_new (GTK_TYPE_LABEL, "visible", TRUE, "label", title, "xalign", 1.0,
+                                 "mnemonic-widget", input, NULL);
+    gtk_grid_attach (grid, field->title, 0, row, 1, 1);
     cal_set_accessible_name (input, title);
   }
   update_field (input);
@@ -131,14 +164,27 @@ choose_path (GtkWidget *button, const Field *field)
 }
 
 static void
+choose_event (GtkWidget *button, const Field *field)
+{
+  cal_pick_event (GTK_ENTRY (field->input), field->option == CAL_OPTION_METRICS);
+}
+
+static void
+add_icon_button (Field *field, const char *icon, const char *name, GCallback clicked)
+{
+  GtkWidget *button = cal_flat_button_new (icon, name);
+
+  g_object_set (button, "relief", GTK_RELIEF_NORMAL, "valign", GTK_ALIGN_FILL, NULL);
+  g_signal_connect (button, "clicked", clicked, field);
+  gtk_container_add (GTK_CONTAINER (gtk_widget_get_parent (field->input)), button);
+}
+
+static void
 add_chooser (Field *field, const char *title)
 {
   g_autofree char *name = g_strdup_printf (_ ("Choose %s"), title);
-  GtkWidget *button = cal_flat_button_new ("document-open-symbolic", name);
 
-  g_object_set (button, "relief", GTK_RELIEF_NORMAL, "valign", GTK_ALIGN_FILL, NULL);
-  g_signal_connect (button, "clicked", G_CALLBACK (choose_path), field);
-  gtk_container_add (GTK_CONTAINER (gtk_widget_get_parent (field->input)), button);
+  add_icon_button (field, "document-open-symbolic", name, G_CALLBACK (choose_path));
 }
 
 static void
@@ -197,6 +243,11 @@ add_option (GtkGrid *grid, CalForm *form, const CalOption *option)
                      title, help);
   if (option->type == CAL_VALUE_PATH)
     add_chooser (field, title);
+  if (field->option == CAL_OPTION_METRICS || field->option == CAL_OPTION_EVENT)
+    add_icon_button (field, "edit-find-symbolic",
+                     field->option == CAL_OPTION_EVENT ? _ ("Choose an Event to Sample")
+                                                       : _ ("Choose What to Count"),
+                     G_CALLBACK (choose_event));
 }
 
 static void
@@ -231,6 +282,14 @@ cal_add_measurement_fields (GtkGrid *grid, CalForm *form)
 {
   add_field (grid, form, CAL_FIELD_MEASUREMENT, cal_form_measurement_chooser (form),
              _ ("Measurement"), NULL);
+
+  GtkWidget *outlook = cal_paragraph_new (NULL, "caption");
+  g_object_set (outlook, "max-width-chars", FIELD_CHARS, "no-show-all", TRUE, NULL);
+  g_object_set_data (G_OBJECT (outlook), "cal-form", form);
+  gtk_grid_attach (grid, outlook, 1, next_row (grid), 1, 1);
+  update_outlook (outlook);
+  g_signal_connect_object (form, "changed", G_CALLBACK (update_outlook), outlook,
+                           G_CONNECT_SWAPPED);
   add_options (grid, form, CAL_GROUP_MEASURE | CAL_GROUP_SEARCH);
 }
 

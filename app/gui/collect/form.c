@@ -236,6 +236,9 @@ cal_form_measurement_chooser (CalForm *self)
   }
   cal_set_accessible_name (chooser, _ ("Measurement"));
   cal_form_bind (self, CAL_FIELD_MEASUREMENT, chooser);
+
+  /* As a grid it drops down whole; a list would run off the screen above the chosen item. */
+  gtk_combo_box_set_wrap_width (GTK_COMBO_BOX (chooser), 2);
   gtk_widget_show (chooser);
   return chooser;
 }

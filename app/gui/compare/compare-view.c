@@ -141,8 +141,14 @@ offer_metrics (CalCompareView *self)
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->metric), help);
   if (gtk_combo_box_get_active_id (GTK_COMBO_BOX (self->metric)))
     return;
-  for (char **name = self->comparison->metrics; *name; name++)
-    gtk_combo_box_text_append (self->metric, *name, *name);
+  for (char **name = self->comparison->metrics; *name; name++) {
+    g_autofree char *marked
+        = g_strdup_printf ("%s (%s)", *name, _ (cal_metric_source_names[metric->source]));
+
+    /* All the metrics of a simulated run are simulated. */
+    gtk_combo_box_text_append (self->metric, *name,
+                               metric->source == CAL_METRIC_SIMULATED ? marked : *name);
+  }
   gtk_combo_box_set_active_id (GTK_COMBO_BOX (self->metric), metric->name);
   g_signal_connect_swapped (self->metric, "changed", G_CALLBACK (on_option_changed), self);
 }

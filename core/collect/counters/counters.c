@@ -52,7 +52,20 @@ counters_free (gpointer state)
 static gboolean
 is_software (const CalTotal *total)
 {
-  return total->event && cal_event_is_software (total->event);
+  if (total->event)
+    return cal_event_is_software (total->event);
+
+  g_autoptr (GPtrArray) names = cal_derived_inputs (total->metric, NULL);
+  for (guint i = 0; i < names->len; i++)
+    if (!cal_event_is_software (names->pdata[i]))
+      return FALSE;
+  return TRUE;
+}
+
+static CalMetricSource
+source_of (const CalTotal *total)
+{
+  return is_software (total) ? CAL_METRIC_KERNEL : CAL_METRIC_HARDWARE;
 }
 
 static guint
@@ -81,7 +94,7 @@ place (Counters *self, Figure *figure, const CalTotal *total)
   if (self->timer >= 0 && total->metric && count_banks (self, figure) > 0)
     figure->gauge = cal_run_add_gauge (
         self->recording->run,
-        (CalGauge){ total->label, total->title, total->metric->unit, CAL_METRIC_HARDWARE });
+        (CalGauge){ total->label, total->title, total->metric->unit, source_of (total) });
 }
 
 static void
@@ -229,7 +242,7 @@ add_figure (Counters *self, const Figure *figure)
 {
   CalRun *run = self->recording->run;
   const CalTotal *total = figure->total;
-  CalMetricSource source = is_software (total) ? CAL_METRIC_KERNEL : CAL_METRIC_HARDWARE;
+  CalMetricSource source = source_of (total);
   CalPmuCode code;
   double part, whole;
 

@@ -297,6 +297,11 @@ list_sources (Planner *self, GError **error)
     return cal_fail (error, CAL_ERROR_USAGE,
                      _ ("--opcode-match and --ibrp choose among the samples of fprof, scgprof and "
                         "the counter profiles"));
+  if (has_option (self, CAL_OPTION_USER_REGIONS) && !traces
+      && (plan->names_counts || has_source (self, "counters")))
+    return cal_fail (error, CAL_ERROR_USAGE,
+                     _ ("Totals are of the whole run, so --user-regions cannot limit them; sample "
+                        "the events with “fprof --event”"));
   if (watches && has_option (self, CAL_OPTION_OPCODE_MATCH))
     return cal_fail (error, CAL_ERROR_USAGE,
                      _ ("--opcode-match cannot go with --dbrp; for stores alone, add “:write”"));
@@ -400,4 +405,36 @@ cal_counter_plan_has_room (const CalCounterPlan *self, const CalPmuCore *core,
   g_array_append_val (attrs, attr);
   return attrs->len == 1
          || cal_pmu_try_group (core, (struct perf_event_attr *)attrs->data, attrs->len) == 0;
+}
+
+gboolean
+cal_option_suits (CalOptionId id, const CalMeasurement *measurement)
+{
+  const char *const *sources = (const char **)measurement->sources;
+  gboolean only_clock = g_strv_contains (sources, "cpu-clock") && !sources[1];
+  gboolean samples = g_strv_contains (sources, "event-samples");
+
+  switch (id) {
+  case CAL_OPTION_CPU_AGGREGATION:
+    return cal_settings_is_set (measurement->defaults, id);
+  case CAL_OPTION_EVENT:
+    return only_clock || measurement->events;
+  case CAL_OPTION_METRICS:
+  case CAL_OPTION_EVENT_DEFAULTS:
+    return measurement->events || g_strv_contains (sources, "counters");
+  case CAL_OPTION_SOURCE:
+    return measurement->simulated && !g_strv_contains (sources, "valgrind");
+  case CAL_OPTION_DCACHE_DATA_PROFILE:
+    return samples && g_strv_contains ((const char **)measurement->tables, "data");
+  case CAL_OPTION_DCACHE_HITS:
+  case CAL_OPTION_DCACHE_STORES:
+    return samples && g_strv_contains ((const char **)measurement->tables, "latency");
+  case CAL_OPTION_OPCODE_MATCH:
+  case CAL_OPTION_IBRP:
+    return only_clock || samples;
+  case CAL_OPTION_DBRP:
+    return only_clock;
+  default:
+    return TRUE;
+  }
 }

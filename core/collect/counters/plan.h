@@ -35,3 +35,6 @@ void cal_counter_plan_add_pinned (const CalCounterPlan *self, const CalPmuCore *
 /* Whether CORE has a counter for CODE beside those. */
 gboolean cal_counter_plan_has_room (const CalCounterPlan *self, const CalPmuCore *core,
                                     const CalPmuCode *code);
+
+/* FALSE for an option about counters that a form for MEASUREMENT had better leave out. */
+gboolean cal_option_suits (CalOptionId id, const CalMeasurement *measurement);

@@ -26,6 +26,7 @@ struct Trace {
   gboolean by_thread; /* before Linux 6.12, samples of inherited events cannot carry counts */
   CalIndexMap places; /* by thread and CPU: where its last counts are */
   GArray *counts;
+  gint64 sampled; /* the first event's total */
   gboolean was_throttled;
   guint n_missed;
 };
@@ -71,6 +72,7 @@ on_record (const CalPmuRecord *record, gpointer data)
 
     sample.metric = g_array_index (group->metrics, CalId, i);
     sample.weight = record->sample.counts[i] - MIN (*last, record->sample.counts[i]);
+    self->sampled += i == 0 ? sample.weight : 0;
     *last = record->sample.counts[i];
     if (sample.weight > 0)
       cal_run_add_sample (recording->run, sample);
@@ -111,7 +113,7 @@ add_event (Trace *self, Group *group, const CalWantedEvent *wanted, const CalPmu
     return FALSE;
   if (metric == CAL_NONE)
     metric = cal_sampling_add_metric (&self->sampling, name, code,
-                                      request.attr.freq ? 0 : request.attr.sample_period);
+                                      request.attr.freq ? 1 : request.attr.sample_period);
   g_ptr_array_add (group->events, event);
   g_array_append_val (group->metrics, metric);
   return TRUE;
@@ -220,6 +222,8 @@ trace_finish (gpointer state)
 
   for (guint i = 0; i < self->n_groups; i++)
     lost += cal_pmu_event_lost (self->groups[i].events->pdata[0]);
+  if (run->info->samples > 0)
+    CAL_AT (run->metrics, CalMetric, 0)->period = MAX (self->sampled / run->info->samples, 1);
   cal_sampling_diagnose (&self->sampling, lost, self->was_throttled);
   if (self->by_thread && run->threads->len > 1)
     cal_diagnostics_add (run->diagnostics, "trace-by-thread", CAL_SEVERITY_NOTE,

@@ -3,7 +3,9 @@
   <gresource prefix="/org/opencaliper/Caliper/ui/analyze">
     <file>callers.ui</file>
     <file>costs.ui</file>
+    <file>counters.ui</file>
     <file>data.ui</file>
+    <file>records.ui</file>
     <file>ranks.ui</file>
     <file>flame.ui</file>
     <file>graph.ui</file>
