@@ -173,8 +173,11 @@ list_intervals (const CalExtent *self)
     g_string_append (list, i > 0 ? ", " : "");
     g_string_append_printf (list, _ ("%s to %s"), start, end);
   }
-  if (self->intervals->len > MOST_LISTED)
-    g_string_append_printf (list, _ (" and %u more"), self->intervals->len - MOST_LISTED);
+  if (self->intervals->len > MOST_LISTED) {
+    guint more = self->intervals->len - MOST_LISTED;
+
+    g_string_append_printf (list, ngettext (" and %u more", " and %u more", more), more);
+  }
   return g_string_free (list, FALSE);
 }
 
