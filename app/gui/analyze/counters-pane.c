@@ -1,5 +1,6 @@
 #include "analyze/cpu-metrics.h"
 #include "analyze/pane.h"
+#include "model/language.h"
 #include "widgets/chart.h"
 #include "widgets/support.h"
 
@@ -32,7 +33,8 @@ fill_chart (CalChart *chart, const CalRun *run, CalId id)
       g_array_append_vals (points, &(CalChartPoint){ reading->time, reading->value }, 1);
   }
   cal_chart_reset (chart, gauge->unit);
-  cal_chart_add_series (chart, gauge->title, (const CalChartPoint *)points->data, points->len);
+  cal_chart_add_series (chart, cal_translate (gauge->title), (const CalChartPoint *)points->data,
+                        points->len);
 }
 
 static void
