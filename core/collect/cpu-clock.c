@@ -399,7 +399,15 @@ add_only_losses (CpuClock *self)
   CalRecording *recording = self->recording;
   CalTimeFacts *facts = &self->report.facts;
   CalRun *run = recording->run;
+  double sampled = 0, discarded = 0;
 
+  /* Nothing tells whose they were, so the chosen processes get their share. */
+  for (guint i = 0; i < self->accounts->len; i++) {
+    sampled += CAL_AT (self->accounts, CalAccount, i)->sampled;
+    discarded += CAL_AT (self->accounts, CalAccount, i)->discarded;
+  }
+  if (discarded > 0)
+    facts->dropped *= 1 - discarded / sampled;
   if (facts->dropped > 0)
     cal_run_add_sample (
         run,

@@ -18,6 +18,8 @@ typedef struct {
   gint32 exit_status;
 } PidfdInfo;
 
+#define MOST_EMPTY_ARGUMENTS 3
+
 #define GET_PIDFD_INFO _IOWR (0xFF, 11, PidfdInfo)
 #define PIDFD_HAS_EXIT (1U << 3)
 
@@ -158,6 +160,13 @@ cal_proc_command (int pid, const char *executable)
 
   if (!running || g_strcmp0 (running, executable) != 0)
     return NULL;
+
+  /* A server that gives itself a title fills the rest with zeros. */
+  gsize used = size;
+  while (used > 1 && words[used - 1] == '\0')
+    used--;
+  if (size - used > MOST_EMPTY_ARGUMENTS + 1)
+    size = used;
 
   g_autoptr (GPtrArray) argv = g_ptr_array_new ();
   for (char *word = words; word < words + size; word += strlen (word) + 1)

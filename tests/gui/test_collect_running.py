@@ -23,7 +23,7 @@ def test_the_picker_attaches_to_the_chosen_processes(launch, workspace):
     program = workspace.compile("parts.c")
     with contextlib.ExitStack() as stack:
         pids = [
-            stack.enter_context(running(workspace, "nice", program, "endless", word)).pid
+            stack.enter_context(running(workspace, program, "endless", word)).pid
             for word in ("<b>one", "<b>two", "other")
         ]
         window = open_form(launch)
@@ -44,9 +44,8 @@ def test_the_picker_attaches_to_the_chosen_processes(launch, workspace):
         window.key("shift+F5")
         tab(window, "Analyze: parts #1")
 
-        measured = workspace.query("select distinct pid from threads", SCRATCH)
-        assert {row["pid"] for row in measured} <= set(pids[:2])
-        assert len(workspace.query("select * from process_tree", SCRATCH)) == 2
+        measured = workspace.query("select distinct pid from process_tree", SCRATCH)
+        assert {row["pid"] for row in measured} == set(pids[:2])
         assert all(Path(f"/proc/{pid}").exists() for pid in pids)
 
 

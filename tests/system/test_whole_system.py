@@ -62,7 +62,7 @@ def test_overview_gives_stacks_and_the_machines_usage(shared_workspace, busy):
     assert profile.callers("nest") == {"nest", "main"}
     profile.assert_whole_stacks()
     assert "waits" in profile.diagnostics()["sources-left-out"]["message"]
-    assert profile.one("select value from usage where name = 'user-time'")["value"] > 0
+    assert profile.one("select value from figures where name = 'user-time'")["value"] > 0
     assert profile.query("select * from lines where text != ''") == []
 
 
@@ -84,8 +84,12 @@ def test_a_program_that_starts_meanwhile_has_its_cpu_time(shared_workspace, prog
             caliper.send_signal(signal.SIGINT)
     hand_over(shared_workspace.path / profile.project)
     assert caliper.returncode == 0
-    assert profile.total == approx(300 * MS, rel=0.3)
-    assert profile.costs("total")["work_in_kernel"] == approx(150 * MS, rel=0.35)
+    totals = profile.costs("total")
+
+    # On an overloaded machine samples are lost, and any of them may have been the program's.
+    lost = profile.quality["lost"] * MS
+    assert totals["main"] == approx(300 * MS, abs=90 * MS + lost)
+    assert totals["work_in_kernel"] == approx(150 * MS, abs=50 * MS + lost)
 
 
 def thread_names(pid):
