@@ -172,7 +172,8 @@ translate (const Catalogue *self, const char *text, guint depth)
     return NULL;
 
   char *whole = translate_message (self, text, depth);
-  for (const char *stop = text; !whole && (stop = strstr (stop, ". ")); stop++) {
+  for (const char *stop = text + strlen (text);
+       !whole && (stop = g_strrstr_len (text, stop - text, ". "));) {
     g_autofree char *first = g_strndup (text, stop + 1 - text);
     g_autofree char *start = translate_message (self, first, depth);
     g_autofree char *rest = start ? translate (self, stop + 2, depth + 1) : NULL;

@@ -100,6 +100,13 @@ def test_errors_are_german(shared_workspace, german, format):
     assert "„absent“ kann nicht ausgeführt werden: Befehl nicht gefunden" in result.stderr
 
 
+def test_a_diagnostic_of_several_messages_is_german(measured, german):
+    measured.compile("deny-perf.c")
+    command = "./deny-perf caliper overview -d timers.caliper ./stages 50000"
+    said = measured.run(*command.split(), env=german).stderr
+    assert "Containern. Stattdessen haben Timer" in said and "stammt vom Scheduler" in said
+
+
 def test_a_project_keeps_no_german(measured, catalogue):
     with contextlib.closing(sqlite3.connect(measured.path / "profile.caliper")) as project:
         stored = "\n".join(project.iterdump())
