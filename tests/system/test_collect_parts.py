@@ -1,4 +1,4 @@
-"""Measuring a part of a run: pauses, chosen processes, modes, depths, and the period's variation."""
+"""Measuring a part of a run: pauses, chosen processes, modes, depths, and varied periods."""
 
 import contextlib
 import os
