@@ -150,7 +150,7 @@ class Window(Accessible):
     def click(self, widget, at=(0.5, 0.5), button=1, count=1):
         """Button 3 is the right one; 4 and 5 turn the wheel."""
         self.hover(widget, at)
-        self.desktop.xdotool("click", "--repeat", count, "--delay", 20, button)
+        self.desktop.xdotool("click", "--repeat", count, "--delay", 1, button)
 
     def press(self, name):
         """Clicks the button of that name, once it can be clicked."""

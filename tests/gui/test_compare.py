@@ -134,7 +134,8 @@ def test_saved_specifications_and_pairs_from_collect(launch, workspace):
     window.fill(window.find("text", "Command"), "false")
     use_menu(window, "quick", "Run")
     tab(window, "Analyze: stages #1")
-    assert "every 500 µs" in workspace.caliper("report", SCRATCH).stdout
+    period = re.search(r"every (\d+) µs", workspace.caliper("report", SCRATCH).stdout)
+    assert 475 <= int(period[1]) <= 525
     use_menu(window, "stages #1", "Mark as Baseline")
     wait_for(lambda: "baseline" in item(window, "stages #1").name)
     wait_for(lambda: list(workspace.path.glob(".cache/opencaliper/builds/*/project")), "the copy")

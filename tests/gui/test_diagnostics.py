@@ -65,7 +65,8 @@ def test_a_setting_is_explained_and_then_changed_through_pkexec(launch, workspac
 def test_a_run_on_another_machine(launch, workspace):
     with far_machine() as far, client_of(far, workspace):
         window = launch()
-        window.key("ctrl+shift+l")
+        window.key("ctrl+shift+l", "ctrl+F9")
+        window.wait_gone("label", "Nothing Has Run Yet")
         window.fill(window.find("text", "Host"), "far")
         show_diagnostics(window)
         window.press("Check")
@@ -113,7 +114,7 @@ def test_the_manual_opens_at_the_current_view(launch, workspace):
     manual = window.find("frame", "OpenCaliper Manual").wait_state("active")
     heading = wait_for(lambda: headings(manual).get("Projects"))
     wait_for(lambda: 0 < heading.extents[1] - manual.extents[1] < 100)
-    for title in "Analyze", "Comparing and merging":
+    for title in "Analyze", "The Advisor":
         window.key("Down")
         wait_for(lambda: title in headings(manual))
     window.key("Escape")

@@ -1,7 +1,9 @@
 """Opening other tools' profiles in the window, and exporting from it."""
 
 import os
+import itertools
 import re
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -51,13 +53,18 @@ def test_a_dropped_file_is_imported(launch, workspace, desktop):
     window = launch()
     script = Path(__file__).with_name("drag_source.py")
     command = [sys.executable, script, workspace.write("my stacks", FOLDED)]
-    with subprocess.Popen(command, env=desktop.env, stdout=subprocess.PIPE) as source:
+    with subprocess.Popen(command, env=desktop.env, stdout=subprocess.PIPE, bufsize=0) as source:
         try:
             source.stdout.readline()
             desktop.xdotool("mousemove", 5, 5, "mousedown", 1, "mousemove", 30, 30)
             source.stdout.readline()
-            for across in [0.3, 0.4, 0.5]:
-                window.hover(window.frame, at=(across, 0.9))
+            places = itertools.cycle([0.4, 0.5])
+
+            def is_welcome():
+                window.hover(window.frame, at=(next(places), 0.9))
+                return select.select([source.stdout], [], [], 0.1)[0]
+
+            wait_for(is_welcome, "the window to accept the drag")
             desktop.xdotool("mouseup", 1)
             tab(window, "Analyze: my stacks #1")
         finally:

@@ -239,6 +239,11 @@ cal_form_measurement_chooser (CalForm *self)
 
   /* As a grid it drops down whole; a list would run off the screen above the chosen item. */
   gtk_combo_box_set_wrap_width (GTK_COMBO_BOX (chooser), 2);
+
+  /* The longest title must not set how narrow the window can be. */
+  g_autoptr (GList) cells = gtk_cell_layout_get_cells (GTK_CELL_LAYOUT (chooser));
+  g_object_set (cells->data, "ellipsize", PANGO_ELLIPSIZE_END, "width-chars", 12, NULL);
+  gtk_combo_box_set_popup_fixed_width (GTK_COMBO_BOX (chooser), FALSE);
   gtk_widget_show (chooser);
   return chooser;
 }
