@@ -218,7 +218,7 @@ copy_files (const GPtrArray *paths, const char *folder)
     g_autofree char *beside = g_strconcat (g_file_peek_path (to), CAL_SOURCE_FOLDER_SUFFIX, NULL);
     GStatBuf status;
 
-    if (g_stat (paths->pdata[i], &status) < 0 || !S_ISREG (status.st_mode)
+    if (g_stat (g_file_peek_path (from), &status) < 0 || !S_ISREG (status.st_mode)
         || (size += status.st_size) > LARGEST_BUILD || g_mkdir_with_parents (parent, 0700) < 0
         || !g_file_copy (from, to, G_FILE_COPY_OVERWRITE | G_FILE_COPY_TARGET_DEFAULT_PERMS, NULL,
                          NULL, NULL, NULL)

@@ -18,7 +18,7 @@
 #endif
 
 #define RUN(instructions)                                                                          \
-  for (long rounds = (instructions) / 2; rounds;)                                                  \
+  for (long rounds = (instructions) / 2; rounds; rounds = 0)                                       \
   __asm__ volatile(TWO_INSTRUCTIONS : "+r"(rounds) : : "cc")
 
 static long amount;

@@ -37,7 +37,7 @@ stride_bad (const volatile char *memory)
 {
   for (int offset = 0; offset < 32; offset++)
     for (long page = 0; page < N_PAGES; page++)
-      sink = memory[page * PAGE + offset]; /* dtlb */
+      sink = (unsigned char)memory[page * PAGE + offset]; /* dtlb */
 }
 
 NOINLINE static void
@@ -45,7 +45,7 @@ stride_good (const volatile char *memory)
 {
   for (long page = 0; page < N_PAGES; page++)
     for (int offset = 0; offset < 32; offset++)
-      sink = memory[page * PAGE + offset];
+      sink = (unsigned char)memory[page * PAGE + offset];
 }
 
 /* So many pieces of code of one jump each, that far apart. */

@@ -111,11 +111,10 @@ read_family (CalCatalog *self, GKeyFile *file, const char *group, const char *na
 {
   g_autofree char *extends = g_key_file_get_string (file, group, "Extends", NULL);
   g_autofree char *pattern = g_key_file_get_value (file, group, "Processors", NULL);
-  g_autoptr (GRegex) checked = NULL;
+  g_autoptr (GRegex) checked = pattern ? g_regex_new (pattern, 0, 0, error) : NULL;
   const CalCpuFamily *parent = NULL;
 
-  if ((extends && !(parent = need (self->families, extends, error)))
-      || (pattern && !(checked = g_regex_new (pattern, 0, 0, error))))
+  if ((pattern && !checked) || (extends && !(parent = need (self->families, extends, error))))
     return FALSE;
 
   CalCpuFamily family = {

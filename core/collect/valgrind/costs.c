@@ -77,7 +77,7 @@ static double *
 find_factors (const Transfer *self)
 {
   guint width = self->raw->metrics->len;
-  double *factors = g_new (double, (gsize)self->run->metrics->len *width);
+  double *factors = g_new0 (double, (gsize)width * self->run->metrics->len);
 
   for (guint i = 0; i < self->run->metrics->len * width; i++) {
     const CalMetric *metric = CAL_AT (self->run->metrics, CalMetric, i / width);
