@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from support import BUILD, ROOT
 
+TEMPLATE = ROOT / "po/opencaliper.pot"
 CATALOGUE = ROOT / "po/de.po"
 
 
@@ -39,6 +40,16 @@ def measured(shared_workspace, german):
     shared_workspace.caliper("overview", "-s", "250us", "./stages", 200000, env=german)
     shared_workspace.caliper("merge", "1", "2", env=german)
     return shared_workspace
+
+
+def test_the_template_is_up_to_date():
+    made = output_of(ROOT / "po/make-template.sh").splitlines()
+    assert made == TEMPLATE.read_text().splitlines(), "run ./dev translations"
+
+
+def test_every_message_is_translated():
+    """msgcmp fails for a message that is missing, untranslated or fuzzy."""
+    output_of("msgcmp", CATALOGUE, TEMPLATE)
 
 
 def test_formats_are_sound():
