@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from support import new_workspace
 
@@ -13,6 +15,12 @@ def shared_workspace():
     """For a file whose tests only read what one fixture measured."""
     with new_workspace() as fresh:
         yield fresh
+
+
+def pytest_configure():
+    # A shell's background job ignores these, and so would every program that the tests start.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_unconfigure(config):
