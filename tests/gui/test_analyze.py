@@ -174,12 +174,15 @@ def test_the_table_sorts_searches_copies_and_saves(window, measured, answers):
 
 
 def test_call_trees_open_on_the_hot_path(window, answers):
-    score = cell_text(answers.function("search::score<")["total"], answers.whole)
+    total, score = (
+        cell_text(answers.function("search::score<")[cost], answers.whole)
+        for cost in ("total", "self")
+    )
     tree = open_page(window, "Call Tree", "tree table", "Call tree")
     first = find_row(tree, 2, "search::score_all")
     assert tree.cell(first + 1, 2).name == "search::score_all"
     window.click(window.find("check box", "Fold recursion"))
-    expect(lambda: row_of(tree, first + 1)[:3], [score, score, SCORE])
+    expect(lambda: row_of(tree, first + 1)[:3], [total, score, SCORE])
 
     window.press("Bottom-Up")
     expect(lambda: row_of(tree, 0)[:2], [score, SCORE])
@@ -285,6 +288,8 @@ def test_filters_from_menus(window, measured, answers):
         check_filter(window, measured, answers, table, chip)
 
     window.press("My Code Only")
+    mine = Answers(measured, "--my-code")
+    expect(lambda: table.n_rows, len(mine.functions))
     window.click(table.cell(find_row(table, 2, "search::rank"), 2))
     check_filter(window, measured, answers, table, "My code only")
     window.click(window.find("text", "Source"), button=3)

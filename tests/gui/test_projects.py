@@ -39,7 +39,8 @@ def test_runs_from_a_terminal_appear_and_open_once_each(launch, workspace):
     select(window, "<b>after #2 ×2")
     window.key("Right")
     item(window, "<b>after #3")
-    window.click(item(window, "Call Tree"), count=2)
+    select(window, "Call Tree")
+    window.key("Return")
     tab(window, "Analyze: <b>after #2 ×2").wait_state("selected")
     window.find("page tab", "Call Tree").wait_state("selected")
 

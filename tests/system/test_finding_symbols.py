@@ -99,7 +99,7 @@ def test_fetching_updates_a_stored_group(workspace, is_deleted):
     assert is_known(workspace, "1") and is_known(workspace, "2") and not codes(workspace)
     assert workspace.query("select total, samples from metrics", "both") == before
     assert workspace.query("select caller from calls where callee = 'hot'") == [{"caller": "main"}]
-    assert "imul" in workspace.caliper("report", "-r", "instruction").stdout
+    assert "imul" in workspace.caliper("report", "-r", "instruction", "--context-lines=all").stdout
     if not is_deleted:
         measure(workspace)
         assert is_known(workspace)
