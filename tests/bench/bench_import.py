@@ -43,8 +43,12 @@ def show_beside(ours: Timing, name: str, peer: Timing, share: float, *, memory: 
 
 def frame_pointer_stacks(workspace: Workspace) -> None:
     program = workspace.compile("wander.c", "-fno-omit-frame-pointer")
-    seconds = 1.05 * SAMPLES * PERIOD / 1e9
-    measure(workspace, *RECORD, "-g", "-c", PERIOD, program, seconds)
+
+    # The kernel throttles so high a rate, so a trial finds how many samples a second really gives.
+    measure(workspace, *RECORD, "-g", "-c", PERIOD, program, 2)
+    measure(workspace, *IMPORT)
+    rate = workspace.query("SELECT samples FROM quality")[0]["samples"] / 2
+    measure(workspace, *RECORD, "-g", "-c", PERIOD, program, 1.1 * SAMPLES / rate)
     ours = time_import(workspace, "frame-pointer stacks")
 
     if samply := shutil.which("samply"):
