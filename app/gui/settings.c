@@ -9,7 +9,11 @@ static GSettingsSchema *
 find_schema (void)
 {
   GSettingsSchemaSource *installed = g_settings_schema_source_get_default ();
-  g_autofree char *folder = cal_sibling_path (".");
+  g_autofree char *beside = cal_sibling_path ("gschemas.compiled");
+
+  /* In the build folder it lies beside the program. A prefix need not be among XDG_DATA_DIRS. */
+  g_autofree char *folder = cal_sibling_path (
+      g_file_test (beside, G_FILE_TEST_EXISTS) ? "." : "../share/glib-2.0/schemas");
   GSettingsSchemaSource *built
       = g_settings_schema_source_new_from_directory (folder, installed, FALSE, NULL);
   GSettingsSchema *schema
