@@ -48,9 +48,9 @@ def test_a_setting_is_explained_and_then_changed_through_pkexec(launch, workspac
     workspace.write("pkexec", '#!/bin/sh\necho "$@" >> asked\necho no way >&2\nexit 127').chmod(
         0o755
     )
-    workspace.caliper("fprof", "true")
-    window = launch("profile.caliper", env={"PATH": f"{workspace.path}:{workspace.installed}"})
+    window = launch(env={"PATH": f"{workspace.path}:{workspace.installed}"})
     show_diagnostics(window)
+    window.click(window.find("label", "This Machine"), button=5, count=2)
     for answer in "Cancel", "Allow":
         window.press("Allow…")
         window.find("label", re.compile("until the machine restarts"))
