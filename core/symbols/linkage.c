@@ -2,21 +2,14 @@
 
 #include "symbols/elf-file.h"
 
-#include <elfutils/libdwelf.h>
-
 #define MOST_LIBRARIES 1000
 
 char *
 cal_file_build_id (const char *path)
 {
   g_autoptr (CalElfFile) file = cal_elf_file_open (path);
-  const void *bytes;
-  gssize size = file ? dwelf_elf_gnu_build_id (file->elf, &bytes) : 0;
-  GString *text = size > 0 ? g_string_new (NULL) : NULL;
 
-  for (gssize i = 0; i < size; i++)
-    g_string_append_printf (text, "%02x", ((const guint8 *)bytes)[i]);
-  return text ? g_string_free (text, FALSE) : NULL;
+  return file ? cal_build_id_text (cal_elf_file_build_id (file)) : NULL;
 }
 
 /* The texts of the dynamic section's entries that have one of two tags. */

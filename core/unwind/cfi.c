@@ -171,13 +171,7 @@ cal_cfi_build_id (CalCfi *self)
   const void *bytes;
   ssize_t size = dwelf_elf_gnu_build_id (self->elf, &bytes);
 
-  if (size <= 0)
-    return NULL;
-
-  GString *text = g_string_new (NULL);
-  for (ssize_t i = 0; i < size; i++)
-    g_string_append_printf (text, "%02x", ((const guint8 *)bytes)[i]);
-  return g_string_free (text, FALSE);
+  return size > 0 ? cal_build_id_text ((CalCursor){ bytes, (const guint8 *)bytes + size }) : NULL;
 }
 
 gboolean
